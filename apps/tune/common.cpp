@@ -1,0 +1,87 @@
+#include "common.hpp"
+
+#include "terminal.hpp"
+
+#include <libtune/core/limits.hpp>
+#include <libtune/core/text.hpp>
+#include <libtune/device/schema.hpp>
+#include <libtune/rank/rank.hpp>
+
+#include <array>
+
+namespace tune::cli {
+namespace {
+
+std::vector<std::string> names_of(const std::vector<Format>& formats) {
+  constexpr std::array all{"table", "json", "csv"};
+  std::vector<std::string> names;
+  names.reserve(formats.size());
+  for (const Format format : formats) names.emplace_back(all.at(static_cast<std::size_t>(format)));
+  return names;
+}
+
+}  // namespace
+
+Options concatenated(std::initializer_list<Options> parts) {
+  Options all;
+  for (const Options& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+Options device_options() {
+  return {{"device", "DEVICE",
+           "an id or name from 'tune devices', a capability such as sm_86, or a device file"},
+          {"sm-count", "N", "the number of SMs, in place of the device's"}};
+}
+
+Device device_of(const Arguments& arguments) {
+  return load_device({.name = arguments.required("device"),
+                      .sm_count = arguments.integer("sm-count", 1, most_sms)});
+}
+
+Options kernel_options() {
+  return {{"set", "NAME=VALUE", "override a problem value, or a parameter's list; may be repeated",
+           Option::Times::repeated},
+          {"only", "FILE.csv", "consider only these configurations"}};
+}
+
+KernelRequest kernel_request(const Arguments& arguments, const std::string& spec) {
+  return {.spec = spec, .settings = arguments.all("set"), .only = arguments.text("only")};
+}
+
+Options run_options() {
+  return {{"threads", "N", "threads to use (default: all cores); the answer is the same"},
+          {"time-limit", "SECONDS",
+           "stop early if the search is going to take longer (default: 3600)"}};
+}
+
+RunOptions run_of(const Arguments& arguments) {
+  RunOptions options{.threads = arguments.integer("threads", 0, limits::threads).value_or(0),
+                     .on_progress = show_progress};
+  options.time_limit_s = arguments.number("time-limit", 0.001, 1e12).value_or(options.time_limit_s);
+  return options;
+}
+
+Option format_option(const std::vector<Format>& formats) {
+  const std::vector<std::string> names = names_of(formats);
+  return {"format", "FORMAT", join(names) + " (default: " + names[0] + ")"};
+}
+
+Format format_of(const Arguments& arguments, const std::vector<Format>& formats) {
+  const std::vector<std::string> names = names_of(formats);
+  const std::string name = arguments.text("format").value_or(names[0]);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (same_ignoring_case(name, names[i])) return formats[i];
+  }
+  throw Error("--format must be one of " + join(names) + ", not " + quote(name));
+}
+
+Option top_option() { return {"top", "K|all", "how many results to give (default: 10)"}; }
+
+std::size_t top_of(const Arguments& arguments, std::size_t fallback) {
+  if (arguments.text("top") == "all") return all_results;
+  const std::optional<int> top = arguments.integer("top", 1);
+  return top ? static_cast<std::size_t>(*top) : fallback;
+}
+
+}  // namespace tune::cli

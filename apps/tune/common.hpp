@@ -1,0 +1,30 @@
+#pragma once
+
+#include "command.hpp"
+
+#include <libtune/core/run.hpp>
+#include <libtune/jobs/load.hpp>
+
+/// The options that several commands have, and what they stand for.
+namespace tune::cli {
+
+using Options = std::vector<Option>;
+Options concatenated(std::initializer_list<Options> parts);
+
+Options device_options();
+Device device_of(const Arguments& arguments);
+
+Options kernel_options();
+KernelRequest kernel_request(const Arguments& arguments, const std::string& spec);
+
+Options run_options();
+RunOptions run_of(const Arguments& arguments);
+
+/// The first format is the default.
+Option format_option(const std::vector<Format>& formats);
+Format format_of(const Arguments& arguments, const std::vector<Format>& formats);
+
+Option top_option();
+std::size_t top_of(const Arguments& arguments, std::size_t fallback);
+
+}  // namespace tune::cli

@@ -1,0 +1,50 @@
+#include "terminal.hpp"
+
+#include <libtune/core/text.hpp>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <utility>
+
+namespace tune::cli {
+namespace {
+
+bool status_shown = false;
+constexpr const char* erase_line = "\r\033[K";
+
+}  // namespace
+
+void notice(const std::string& text) {
+  clear_status();
+  std::cerr << "tune: " + text + "\n";
+}
+
+void show_status(const std::string& text) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  std::cerr << erase_line + printable(text);
+  status_shown = true;
+}
+
+void clear_status() {
+  if (std::exchange(status_shown, false)) std::cerr << erase_line;
+}
+
+bool show_progress(const Progress& progress) {
+  constexpr double noticeable_s = 0.5;
+  constexpr double long_s = 60;
+  static bool warned = false;
+  const std::string left = describe_duration(progress.remaining_s);
+  if (progress.elapsed_s > 2 && progress.remaining_s > long_s && !std::exchange(warned, true)) {
+    notice("this search will take about " + left + " more (an estimate); Ctrl-C stops it");
+  }
+  if (progress.elapsed_s > noticeable_s) {
+    show_status(fmt::format("searching: {:.0f}%, about {} left",
+                            100 * progress.elapsed_s / (progress.elapsed_s + progress.remaining_s),
+                            left));
+  }
+  return true;
+}
+
+}  // namespace tune::cli

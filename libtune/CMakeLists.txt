@@ -1,0 +1,29 @@
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS program_options GLOBAL)
+find_package(fmt 9 REQUIRED GLOBAL)
+find_package(hwy 1.0 REQUIRED GLOBAL)
+find_package(nlohmann_json 3.11 REQUIRED GLOBAL)
+find_package(pegtl 3.2 REQUIRED)
+find_package(TBB 2021 REQUIRED GLOBAL)
+find_package(tomlplusplus 3.3 REQUIRED)
+find_package(ZLIB REQUIRED GLOBAL)
+find_library(TUNE_CSV_LIBRARY csv REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(libtune STATIC ${sources})
+tune_unity(libtune)
+add_library(libtune::libtune ALIAS libtune)
+set_target_properties(libtune PROPERTIES OUTPUT_NAME tune)
+target_compile_features(libtune PUBLIC cxx_std_20)
+target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(libtune PRIVATE
+  Boost::headers fmt::fmt nlohmann_json::nlohmann_json taocpp::pegtl TBB::tbb
+  tomlplusplus::tomlplusplus ZLIB::ZLIB ${TUNE_CSV_LIBRARY})
+# Highway's headers alone; core/detail/dispatch.hpp says why.
+target_include_directories(libtune SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(libtune PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+
+tune_embed(libtune architectures.inc libtune/device/data/architectures/*.toml)
+tune_embed(libtune products.inc libtune/device/data/products/*.toml)

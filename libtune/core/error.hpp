@@ -1,0 +1,30 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace tune {
+
+/// Where something was written. An empty file or a zero line means that it is not known.
+struct SourcePosition {
+  std::string file{};
+  int line = 0;
+
+  bool operator==(const SourcePosition&) const = default;
+};
+
+/// Bad input, or a job that cannot be done. The message is complete, and is meant for the user.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+  /// Reads "file:line: cause".
+  Error(const SourcePosition& position, const std::string& cause);
+};
+
+/// Thrown when a progress callback asks a run to stop.
+class Cancelled : public Error {
+ public:
+  Cancelled() : Error("cancelled") {}
+};
+
+}  // namespace tune

@@ -1,0 +1,51 @@
+#include <libtune/core/file.hpp>
+
+#include <libtune/core/error.hpp>
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace tune {
+
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  gzFile file = gzopen(path_.c_str(), "rbe");
+  if (file == nullptr) {
+    throw Error({path_}, "cannot open: " + std::generic_category().message(errno));
+  }
+  handle_.reset(file, gzclose);
+}
+
+std::string InputFile::read() {
+  std::array<char, 65536> piece;
+  auto* file = static_cast<gzFile>(handle_.get());
+  const int size = gzread(file, piece.data(), piece.size());
+  if (size >= 0) return {piece.data(), static_cast<std::size_t>(size)};
+  int code = 0;
+  gzerror(file, &code);
+  throw Error({path_}, code == Z_ERRNO ? "cannot read: " + std::generic_category().message(errno)
+                                       : "the gzip data is damaged");
+}
+
+std::string read_file(const std::string& path, std::size_t limit_bytes) {
+  InputFile file(path);
+  std::string bytes;
+  for (std::string piece = file.read(); !piece.empty(); piece = file.read()) {
+    bytes += piece;
+    if (bytes.size() > limit_bytes) {
+      throw Error({path}, fmt::format("the file is past the limit of {} MiB", limit_bytes >> 20));
+    }
+  }
+  return bytes;
+}
+
+void require_text(std::string_view bytes, const std::string& path) {
+  if (bytes.find('\0') != std::string_view::npos) {
+    throw Error({path}, "the file is not UTF-8 text; if it is UTF-16, save it again as UTF-8");
+  }
+}
+
+}  // namespace tune

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+/// Input past these limits is refused. docs/specs.md lists them for users.
+namespace tune::limits {
+
+inline constexpr std::size_t spec_file_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t data_file_bytes = std::size_t{1} << 30;
+inline constexpr std::size_t row_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t names = 4096;
+inline constexpr std::size_t document_depth = 64;
+inline constexpr std::size_t expression_brackets = 100;
+inline constexpr std::size_t expression_depth = 500;
+inline constexpr std::size_t expression_nodes = 100'000;
+inline constexpr std::size_t expression_steps = 10'000'000;
+inline constexpr std::size_t text_bytes = 4096;
+inline constexpr std::size_t parameters = 256;
+inline constexpr std::size_t constraints = 4096;
+inline constexpr std::size_t list_values = 1'000'000;
+inline constexpr std::size_t listed_rows = 1'000'000'000;
+inline constexpr std::size_t results = 10'000'000;
+inline constexpr int threads = 1024;
+
+}  // namespace tune::limits

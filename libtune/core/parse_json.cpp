@@ -1,0 +1,112 @@
+#include <libtune/core/document.hpp>
+
+#include <libtune/core/file.hpp>
+#include <libtune/core/limits.hpp>
+#include <libtune/core/text.hpp>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace tune {
+namespace {
+
+// The parser reports no positions, so its input iterator shows how far it has read.
+struct WatchedIterator {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  const char** cursor;
+
+  reference operator*() const { return **cursor; }
+  WatchedIterator& operator++() {
+    ++*cursor;
+    return *this;
+  }
+  bool operator==(const WatchedIterator& other) const { return *cursor == *other.cursor; }
+};
+
+class Builder {
+ public:
+  Builder(std::string_view text, const std::string& file)
+      : file_(file), cursor_(text.data()), counted_(cursor_), end_(cursor_ + text.size()) {}
+
+  Document build() {
+    nlohmann::json::sax_parse(WatchedIterator{&cursor_}, WatchedIterator{&end_}, this);
+    return std::move(root_);
+  }
+
+  bool null() { return add(Document::Kind::null); }
+  bool boolean(bool value) { return add(Document::Kind::scalar, value); }
+  bool number_integer(std::int64_t value) { return add(Document::Kind::scalar, value); }
+  bool number_unsigned(std::uint64_t value) {
+    if (value > INT64_MAX) return add(Document::Kind::scalar, static_cast<double>(value));
+    return number_integer(static_cast<std::int64_t>(value));
+  }
+  bool number_float(double value, const std::string& /*text*/) {
+    return add(Document::Kind::scalar, value);
+  }
+  bool string(std::string& value) { return add(Document::Kind::scalar, value); }
+  static bool binary(nlohmann::json::binary_t& /*value*/) { return false; }
+  bool key(std::string& name) {
+    key_ = name;
+    return true;
+  }
+  bool start_object(std::size_t /*size*/) { return add(Document::Kind::table); }
+  bool start_array(std::size_t /*size*/) { return add(Document::Kind::list); }
+  bool end_object() { return end_array(); }
+  bool end_array() {
+    open_.pop_back();
+    return true;
+  }
+  bool parse_error(std::size_t /*offset*/, const std::string& /*token*/,
+                   const std::exception& error) {
+    const std::string_view message = error.what();  // "[id] parse error at ...: cause"
+    const std::size_t colon = message.find(": ");
+    const auto cause = message.substr(colon == std::string_view::npos ? 0 : colon + 2, 200);
+    throw Error({file_, line()}, "invalid JSON: " + printable(cause));
+  }
+
+ private:
+  int line() {
+    // The last character read may be the line break that ended a number.
+    const char* until = cursor_ > counted_ ? cursor_ - 1 : counted_;
+    line_ += static_cast<int>(std::count(counted_, until, '\n'));
+    counted_ = until;
+    return line_;
+  }
+
+  bool add(Document::Kind kind, Value value = {}) {
+    Document& node = open_.empty() ? root_ : open_.back()->items.emplace_back();
+    node = {
+        .kind = kind, .line = line(), .key = std::exchange(key_, {}), .value = std::move(value)};
+    if (kind == Document::Kind::list || kind == Document::Kind::table) open_.push_back(&node);
+    if (open_.size() > limits::document_depth) {
+      throw Error({file_, line_},
+                  fmt::format("nesting is past the limit of {}", limits::document_depth));
+    }
+    return true;
+  }
+
+  const std::string& file_;
+  const char* cursor_;
+  const char* counted_;
+  const char* end_;
+  int line_ = 1;
+  std::string key_;
+  Document root_;
+  std::vector<Document*> open_;
+};
+
+}  // namespace
+
+Document parse_json(std::string_view text, const std::string& file) {
+  require_text(text, file);
+  return Builder(text, file).build();
+}
+
+}  // namespace tune

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+namespace tune {
+
+struct Progress {
+  double elapsed_s = 0;
+  /// Estimated from a sample of the space, for the pass under way.
+  double remaining_s = 0;
+};
+
+/// How a long job may use the machine.
+struct RunOptions {
+  /// Zero uses every core. Results are the same at any number.
+  int threads = 0;
+  /// A job that is estimated to take longer stops with an Error within its first seconds.
+  double time_limit_s = 3600;
+  /// Called about ten times a second, from one thread at a time. Returning false cancels the job.
+  std::function<bool(const Progress&)> on_progress{};
+};
+
+}  // namespace tune

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tune {
+
+const char* version();
+
+}  // namespace tune

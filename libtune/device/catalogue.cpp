@@ -1,0 +1,110 @@
+#include <libtune/device/catalogue.hpp>
+
+#include <libtune/core/error.hpp>
+#include <libtune/core/text.hpp>
+#include <libtune/device/detail/embedded.hpp>
+#include <libtune/device/device_file.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <tuple>
+
+namespace tune {
+namespace {
+
+// Letters and digits in lower case, without the words that drivers add and people leave out.
+std::string plain_name(std::string_view name) {
+  std::string plain = lower_case(name);
+  std::erase_if(plain, [](unsigned char c) { return std::isalnum(c) == 0; });
+  for (const std::string_view word : {"nvidia", "geforce", "tesla", "amd", "instinct", "radeon"}) {
+    if (plain.starts_with(word)) plain.erase(0, word.size());
+  }
+  return plain;
+}
+
+// The catalogue's spelling of a capability, or nothing if the text is not one.
+std::optional<std::string> capability_name(std::string_view text) {
+  std::string name = lower_case(trim(text));
+  if (name.starts_with("gfx")) return name.substr(0, name.find(':'));
+  const std::size_t digit = std::min(name.find_first_of("0123456789"), name.size());
+  const std::string prefix = plain_name(name.substr(0, digit));
+  const bool dotted = name.find('.') != std::string::npos;
+  if (prefix != "sm" && prefix != "compute" && prefix != "cc" && !(digit == 0 && dotted))
+    return std::nullopt;
+  name.erase(0, digit);
+  std::erase(name, '.');
+  if (name.ends_with('a') || name.ends_with('f')) name.pop_back();
+  return "sm_" + name;
+}
+
+auto age(const Architecture& architecture) {
+  const std::string& name = architecture.name;
+  return std::tuple(name.starts_with("gfx"), std::min(name.find('-'), name.size()), name);
+}
+
+}  // namespace
+
+std::vector<Architecture> architectures() {
+  std::vector<Architecture> all;
+  for (const std::string& name : embedded::architecture_names())
+    all.push_back(find_architecture(name));
+  std::ranges::sort(all, {}, age);
+  return all;
+}
+
+std::vector<Device> products() {
+  std::vector<Device> all;
+  for (const std::string& id : embedded::product_ids()) all.push_back(find_product(id));
+  std::ranges::stable_sort(all, {}, [](const Device& device) { return age(device.architecture); });
+  return all;
+}
+
+Architecture find_architecture(const std::string& capability) {
+  if (auto found = embedded::architecture(capability_name(capability).value_or("")))
+    return std::move(*found);
+  std::vector<std::string> known;
+  for (const Architecture& architecture : architectures()) known.push_back(architecture.name);
+  throw Error("unknown capability " + quote(capability) + "; known: " + join(known));
+}
+
+Device find_product(const std::string& name) {
+  if (auto exact = embedded::product(name)) return std::move(*exact);
+  const std::string plain = plain_name(name);
+  std::vector<std::string> partial;
+  for (const Device& device : products()) {
+    if (plain_name(device.id) == plain) return device;
+    bool part = plain.size() >= 3 && plain_name(device.id).find(plain) != std::string::npos;
+    for (const std::string& driver_name : device.driver_names) {
+      if (plain_name(driver_name) == plain && !device.driver_name_is_shared) return device;
+      part =
+          part || (plain.size() >= 3 && plain_name(driver_name).find(plain) != std::string::npos);
+    }
+    if (part) partial.push_back(device.id);
+  }
+  if (!partial.empty()) {
+    throw Error("the device " + quote(name) + " is ambiguous; near matches: " + join(partial));
+  }
+  std::vector<std::string> near = near_matches(plain, embedded::product_ids());
+  near.resize(std::min<std::size_t>(near.size(), 5));
+  throw Error("unknown device " + quote(name) +
+              (near.empty() ? "" : "; near matches: " + join(near)) +
+              "; 'tune devices' lists the catalogue, and a device file describes any other part");
+}
+
+Device find_device(const std::string& name) {
+  if (lower_case(name).ends_with(".toml") || name.starts_with('/') || name.starts_with("./"))
+    return read_device(name);
+  if (!capability_name(name)) return find_product(name);
+  Device device{.architecture = find_architecture(name)};
+  for (const Device& product : products()) {
+    if (!product.is_reference || product.architecture != device.architecture) continue;
+    device = product;
+    device.reference_part = product.id;
+    device.driver_names.clear();
+    device.is_reference = false;
+  }
+  device.id = device.architecture.name;
+  return device;
+}
+
+}  // namespace tune

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <libtune/device/device.hpp>
+
+#include <string>
+#include <vector>
+
+namespace tune {
+
+/// Oldest first.
+std::vector<Architecture> architectures();
+/// By architecture, and then by id.
+std::vector<Device> products();
+
+/// From a capability: "sm_86", "8.6", "sm_90a", "gfx942". Throws for an unknown one.
+Architecture find_architecture(const std::string& capability);
+
+/// From an id or a driver's name. An unknown or ambiguous name is an Error that lists near matches.
+Device find_product(const std::string& name);
+
+/// A product, a capability or the path of a device file. A capability has the product facts of its
+/// reference part, or none if the catalogue has no such product.
+Device find_device(const std::string& name);
+
+}  // namespace tune

@@ -1,0 +1,48 @@
+#include <libtune/device/device.hpp>
+
+#include <libtune/core/error.hpp>
+#include <libtune/device/schema.hpp>
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+namespace tune {
+
+NamedValues device_facts(const Device& device) {
+  NamedValues facts{{"device.id", device.id}, {"device.architecture", device.architecture.name}};
+  const std::string& name = device.architecture.name;
+  facts.push_back({"device.capability", name.starts_with("sm_") ? parse_value(name.substr(3)) : 0});
+  const auto add = [&]<class Member>(const Key& key, const Member& member) {
+    if constexpr (std::is_arithmetic_v<Member>) {
+      if (member != 0 || key.zero != Key::Zero::unknown)
+        facts.push_back({"device." + std::string(key.name), member});
+    }
+  };
+  for_each_architecture_field(device.architecture, add);
+  for_each_product_field(device, add);
+  return facts;
+}
+
+int require_sm_count(const Device& device) {
+  if (device.sm_count > 0) return device.sm_count;
+  throw Error("the catalogue has no " + device.id +
+              " product to take an SM count from; give --sm-count");
+}
+
+Device with_sm_count(Device device, int sm_count) {
+  if (sm_count < 1 || sm_count > most_sms) {
+    throw Error(fmt::format("the SM count must be from 1 to {}, not {}", most_sms, sm_count));
+  }
+  if (sm_count == device.sm_count) return device;
+  if (device.sm_count > 0)
+    device.tensor_fp16_tflops *= static_cast<double>(sm_count) / device.sm_count;
+  device.sm_count = sm_count;
+  device.gpc_count = 0;
+  device.cluster_gpc_layout.clear();
+  return device;
+}
+
+std::ostream& operator<<(std::ostream& out, const Device& device) { return out << device.id; }
+
+}  // namespace tune

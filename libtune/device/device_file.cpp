@@ -1,0 +1,164 @@
+#include <libtune/device/device_file.hpp>
+
+#include <libtune/core/document.hpp>
+#include <libtune/core/file.hpp>
+#include <libtune/core/limits.hpp>
+#include <libtune/core/text.hpp>
+#include <libtune/device/catalogue.hpp>
+#include <libtune/device/detail/embedded.hpp>
+#include <libtune/device/schema.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+#include <numeric>
+
+namespace tune {
+namespace {
+
+template <class Member>
+void read(const Field& field, const Key& key, Member& member) {
+  if constexpr (std::same_as<Member, std::string>) {
+    member = field.text();
+  } else if constexpr (std::same_as<Member, bool>) {
+    member = field.boolean();
+  } else if constexpr (std::same_as<Member, int>) {
+    member = static_cast<int>(field.integer(key.zero == Key::Zero::meaningful ? 0 : 1,
+                                            static_cast<std::int64_t>(key.most)));
+  } else if constexpr (std::same_as<Member, double>) {
+    member = field.number();
+    if (member < 1e-3 || member > key.most)
+      field.fail(fmt::format("expected a number from 0.001 to {}", key.most));
+  } else {
+    member.clear();
+    for (const Field& item : field.one_or_more()) read(item, key, member.emplace_back());
+  }
+}
+
+// Reads the fields that `for_each_field` lists, and refuses any key but those and `keys`.
+template <class ForEachField>
+void read_fields(const Field& table, std::vector<std::string> keys, ForEachField for_each_field) {
+  for_each_field([&](const Key& key, const auto&) { keys.emplace_back(key.name); });
+  table.allow_only(keys);
+  for_each_field([&]<class Member>(const Key& key, Member& member) {
+    if (const auto field = table.find(key.name)) read(*field, key, member);
+    if (key.zero == Key::Zero::invalid && member == Member{}) {
+      table.fail("the key " + quote(key.name) +
+                 " is missing; give it, or start from a known one with based_on");
+    }
+  });
+}
+
+void check_consistent(const Field& table, const Architecture& a) {
+  const auto require = [&](bool holds, const char* rule) {
+    if (!holds) table.fail(rule);
+  };
+  require(a.warp_size >= 4 && std::has_single_bit(static_cast<unsigned>(a.warp_size)),
+          "warp_size must be a power of two, from 4 up");
+  require(a.max_threads_per_block % a.warp_size == 0,
+          "max_threads_per_block must be a multiple of warp_size");
+  require(a.register_unit_per_warp % a.warp_size == 0,
+          "register_unit_per_warp must be a multiple of warp_size");
+  require(a.shared_bytes_per_block <= a.shared_bytes_per_block_opt_in,
+          "shared_bytes_per_block cannot be above shared_bytes_per_block_opt_in");
+  require(
+      a.shared_bytes_per_block_opt_in + a.reserved_shared_bytes_per_block <= a.shared_bytes_per_sm,
+      "shared_bytes_per_block_opt_in and the reserved bytes must fit in shared_bytes_per_sm");
+  const auto& steps = a.carveout_steps_kib;
+  require(steps.empty() || (steps.size() <= 32 && std::ranges::is_sorted(steps) &&
+                            steps.back() * 1024 == a.shared_bytes_per_sm),
+          "carveout_steps_kib must rise to shared_bytes_per_sm in at most 32 steps, or be empty");
+  require(
+      a.barriers_per_sm == 0 || a.barriers_per_sm >= a.max_blocks_per_sm || a.one_barrier_per_block,
+      "barriers_per_sm must be zero, or at least max_blocks_per_sm");
+  require(a.max_cluster_portable <= a.max_cluster_non_portable,
+          "max_cluster_portable cannot be above max_cluster_non_portable");
+  require(a.max_cluster_portable == 0 || a.max_sms_per_gpc > 0, "clusters need max_sms_per_gpc");
+}
+
+// Gives the cause of an unknown name the position at which the name was written.
+template <class Find>
+auto found_at(const Field& field, Find find) {
+  const std::string& name = field.text();
+  try {
+    return find(name);
+  } catch (const Error& error) {
+    field.fail(error.what());
+  }
+}
+
+Architecture read_architecture(const Field& field, Architecture architecture) {
+  if (field.kind() == Document::Kind::scalar) return found_at(field, find_architecture);
+  if (const auto base = field.find("based_on")) architecture = found_at(*base, find_architecture);
+  read_fields(field, {"based_on"},
+              [&](auto visit) { for_each_architecture_field(architecture, visit); });
+  if (architecture.name.empty()) field.fail("the key 'name' is missing");
+  check_consistent(field, architecture);
+  return architecture;
+}
+
+template <class Member>
+std::string toml_value(const Member& member) {
+  if constexpr (std::same_as<Member, std::string>) {
+    return fmt::format("{:?}", printable(member));
+  } else if constexpr (std::is_arithmetic_v<Member>) {
+    return fmt::to_string(member);
+  } else {
+    std::vector<std::string> items;
+    items.reserve(member.size());
+    for (const auto& item : member) items.push_back(toml_value(item));
+    return "[" + join(items) + "]";
+  }
+}
+
+}  // namespace
+
+Architecture parse_architecture(std::string_view text, const std::string& file) {
+  return read_architecture(Field(parse_toml(text, file), file), {});
+}
+
+Device parse_device(std::string_view text, const std::string& file) {
+  const Document document = parse_toml(text, file);
+  const Field root(document, file);
+  Device device;
+  if (const auto base = root.find("based_on")) {
+    device = found_at(*base, find_product);
+    device.is_reference = false;
+    if (const auto count = root.find("sm_count")) {
+      device = with_sm_count(device, static_cast<int>(count->integer(1, most_sms)));
+    }
+  }
+  read_fields(root, {"id", "based_on", "architecture"},
+              [&](auto visit) { for_each_product_field(device, visit); });
+  const auto id = root.find("id");
+  device.id = id ? id->text() : std::filesystem::path(file).stem().string();
+  if (root.find("architecture") || !root.find("based_on")) {
+    device.architecture = read_architecture(root.at("architecture"), device.architecture);
+  }
+  if (device.sm_count == 0) root.fail("the key 'sm_count' is missing");
+  const auto& layout = device.cluster_gpc_layout;
+  if (std::accumulate(layout.begin(), layout.end(), std::int64_t{0}) > device.sm_count) {
+    root.at("cluster_gpc_layout").fail("the GPCs have more SMs than sm_count");
+  }
+  return device;
+}
+
+Device read_device(const std::string& path) {
+  return parse_device(read_file(path, limits::spec_file_bytes), path);
+}
+
+std::string to_toml(const Device& device) {
+  std::string text = "id = " + toml_value(device.id) + "\n";
+  const auto add = [&]<class Member>(const Key& key, const Member& member) {
+    if (member != Member{}) text += fmt::format("{} = {}\n", key.name, toml_value(member));
+  };
+  for_each_product_field(device, add);
+  text += "\n[architecture]\n";
+  for_each_architecture_field(device.architecture, add);
+  return text;
+}
+
+}  // namespace tune

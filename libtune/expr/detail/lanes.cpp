@@ -1,0 +1,194 @@
+#include <libtune/expr/detail/lanes.hpp>
+
+#include <libtune/core/detail/dispatch.hpp>
+#include <libtune/expr/detail/facts.hpp>
+
+#include <array>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "libtune/expr/detail/lanes.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tune::expr::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Reals = hn::CappedTag<double, 8>;
+using Rows = hn::RebindToSigned<Reals>;
+using Narrow = hn::Rebind<std::int32_t, Reals>;
+using V = hn::Vec<Reals>;
+constexpr Reals reals;
+
+HWY_INLINE V load(Operand operand, std::size_t row) {
+  return hn::LoadU(reals, operand.data + (row & operand.mask));
+}
+
+HWY_INLINE V truth(hn::Mask<Reals> mask) { return hn::IfThenElseZero(mask, hn::Set(reals, 1)); }
+
+template <Op Operation>
+HWY_INLINE V compute(V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
+  if constexpr (Operation == Op::absolute) return hn::Abs(a);
+  if constexpr (Operation == Op::floor) return hn::Floor(a);
+  if constexpr (Operation == Op::ceil) return hn::Ceil(a);
+  if constexpr (Operation == Op::to_int) return hn::Trunc(a);
+  if constexpr (Operation == Op::square_root) return hn::Sqrt(a);
+  if constexpr (Operation == Op::failed) return truth(hn::IsNaN(a));
+  if constexpr (Operation == Op::add) return hn::Add(a, b);
+  if constexpr (Operation == Op::subtract) return hn::Sub(a, b);
+  if constexpr (Operation == Op::multiply) return hn::Mul(a, b);
+  if constexpr (Operation == Op::divide) return hn::Div(a, b);
+  if constexpr (Operation == Op::floor_divide) return hn::Floor(hn::Div(a, b));
+  if constexpr (Operation == Op::ceil_divide) return hn::Ceil(hn::Div(a, b));
+  if constexpr (Operation == Op::modulo) return hn::Sub(a, hn::Mul(hn::Floor(hn::Div(a, b)), b));
+  if constexpr (Operation == Op::less) return truth(hn::Lt(a, b));
+  if constexpr (Operation == Op::less_equal) return truth(hn::Le(a, b));
+  if constexpr (Operation == Op::equal) return truth(hn::Eq(a, b));
+  if constexpr (Operation == Op::not_equal) return truth(hn::Not(hn::Eq(a, b)));
+  if constexpr (Operation == Op::minimum) return hn::Min(a, b);
+  if constexpr (Operation == Op::maximum) return hn::Max(a, b);
+  if constexpr (Operation == Op::or_else) return hn::IfThenElse(hn::IsNaN(a), b, a);
+  if constexpr (Operation == Op::select) return hn::IfThenElse(hn::Eq(a, hn::Zero(reals)), c, b);
+}
+
+template <Op Operation>
+void map(Operand a, Operand b, const Operand& third, double* out, std::size_t size) {
+  const Operand c = third;
+  const std::size_t lanes = hn::Lanes(reals);
+  for (std::size_t i = 0; i < size; i += 2 * lanes) {
+    const V first = compute<Operation>(load(a, i), load(b, i), load(c, i));
+    const V second = compute<Operation>(load(a, i + lanes), load(b, i + lanes), load(c, i + lanes));
+    hn::StoreU(first, reals, out + i);
+    hn::StoreU(second, reals, out + i + lanes);
+  }
+}
+
+// Dividing and then rounding down is Python's answer only for small whole numbers. Floats often
+// are such numbers, as in `a % (b / c)`, so each vector is checked.
+template <Op Operation>
+void map_floats(Operand a, Operand b, const Operand& /*c*/, double* out, std::size_t size) {
+  const V limit = hn::Set(reals, exact_integer_limit);
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    const V x = load(a, i);
+    const V y = load(b, i);
+    const auto whole = hn::And(hn::Eq(x, hn::Floor(x)), hn::Eq(y, hn::Floor(y)));
+    if (hn::AllTrue(reals, hn::And(whole, hn::Le(hn::Max(hn::Abs(x), hn::Abs(y)), limit)))) {
+      hn::StoreU(compute<Operation>(x, y, x), reals, out + i);
+      continue;
+    }
+    for (std::size_t row = i; row < HWY_MIN(size, i + hn::Lanes(reals)); ++row) {
+      const double left = a.data[row & a.mask];
+      const double right = b.data[row & b.mask];
+      out[row] = Operation == Op::modulo         ? floor_remainder(left, right)
+                 : Operation == Op::floor_divide ? floor_quotient(left, right)
+                                                 : -floor_quotient(-left, right);
+    }
+  }
+}
+
+template <Op... Operations>
+LaneFunction find_among(Op op) {
+  LaneFunction found = nullptr;
+  ((found = op == Operations ? &map<Operations> : found), ...);
+  return found;
+}
+
+LaneFunction operation(Op op, bool small_whole) {
+  if (!small_whole && op == Op::modulo) return &map_floats<Op::modulo>;
+  if (!small_whole && op == Op::floor_divide) return &map_floats<Op::floor_divide>;
+  if (!small_whole && op == Op::ceil_divide) return &map_floats<Op::ceil_divide>;
+  return find_among<Op::absolute, Op::floor, Op::ceil, Op::to_int, Op::square_root, Op::failed,
+                    Op::add, Op::subtract, Op::multiply, Op::divide, Op::floor_divide,
+                    Op::ceil_divide, Op::modulo, Op::less, Op::less_equal, Op::equal, Op::not_equal,
+                    Op::minimum, Op::maximum, Op::or_else, Op::select>(op);
+}
+
+void finite(Operand a, Operand /*b*/, const Operand& /*c*/, double* out, std::size_t size) {
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    const V x = load(a, i);
+    hn::StoreU(hn::Add(x, hn::Sub(x, x)), reals, out + i);
+  }
+}
+
+void taint(Operand a, Operand b, const Operand& /*c*/, double* out, std::size_t size) {
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    const V source = load(b, i);
+    hn::StoreU(hn::IfThenElse(hn::IsNaN(source), source, load(a, i)), reals, out + i);
+  }
+}
+
+void spread(const double* source, const std::int64_t* rows, double* out, std::size_t size) {
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    const auto offsets = hn::Sub(hn::LoadU(Rows(), rows + i), hn::Set(Rows(), rows[i]));
+    const V window = hn::LoadU(reals, source + rows[i]);
+    hn::StoreU(hn::TableLookupLanes(window, hn::IndicesFromVec(reals, offsets)), reals, out + i);
+  }
+}
+
+HWY_INLINE std::size_t append_rows(hn::Mask<Reals> keep, std::size_t row, std::size_t size,
+                                   std::int64_t* out) {
+  const auto rows = hn::Add(hn::Iota(Rows(), 0), hn::Set(Rows(), static_cast<std::int64_t>(row)));
+  const auto inside = hn::Lt(rows, hn::Set(Rows(), static_cast<std::int64_t>(size)));
+  const auto mask = hn::And(hn::RebindMask(Rows(), keep), inside);
+  hn::StoreU(hn::Compress(rows, mask), Rows(), out);
+  return hn::CountTrue(Rows(), mask);
+}
+
+std::size_t select_nonzero(const double* const* columns, std::size_t count, std::int64_t* rows,
+                           std::size_t size) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    auto zero = hn::Eq(hn::LoadU(reals, columns[0] + i), hn::Zero(reals));
+    for (std::size_t c = 1; c < count; ++c) {
+      zero = hn::Or(zero, hn::Eq(hn::LoadU(reals, columns[c] + i), hn::Zero(reals)));
+    }
+    kept += append_rows(hn::Not(zero), i, size, rows + kept);
+  }
+  return kept;
+}
+
+std::size_t select_at_most(const double* column, double limit, std::int64_t* rows,
+                           std::size_t size) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    const auto keep = hn::Le(hn::LoadU(reals, column + i), hn::Set(reals, limit));
+    if (!hn::AllFalse(reals, keep)) kept += append_rows(keep, i, size, rows + kept);
+  }
+  return kept;
+}
+
+void narrow(const double* column, double least, std::int32_t* out, std::size_t size) {
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    const V x = hn::LoadU(reals, column + i);
+    const V inside = hn::IfThenElse(hn::Gt(x, hn::Set(reals, least)), x, hn::Set(reals, least));
+    hn::StoreU(hn::DemoteTo(Narrow(), hn::Min(inside, hn::Set(reals, INT32_MAX))), Narrow(),
+               out + i);
+  }
+}
+
+void widen(const std::int32_t* column, double* out, std::size_t size) {
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    hn::StoreU(hn::PromoteTo(reals, hn::LoadU(Narrow(), column + i)), reals, out + i);
+  }
+}
+
+const LaneKernels* kernels() {
+  static constexpr LaneKernels table{&operation,      &finite,         &taint,  &spread,
+                                     &select_nonzero, &select_at_most, &narrow, &widen};
+  return &table;
+}
+
+}  // namespace
+}  // namespace tune::expr::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tune::expr {
+
+const LaneKernels& lane_kernels() { return *TUNE_DISPATCH(kernels)(); }
+
+}  // namespace tune::expr
+#endif

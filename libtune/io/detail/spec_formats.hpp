@@ -1,0 +1,19 @@
+#pragma once
+
+#include <libtune/core/document.hpp>
+#include <libtune/io/spec.hpp>
+
+namespace tune::io {
+
+/// A string is the text of an expression; a number or a boolean is an expression too.
+Expression expression_of(const Field& field);
+
+/// A list of values, one value, or a string that holds an expression for the list.
+Parameter parameter_of(const std::string& name, const Field& values);
+
+/// Adds what a TOML spec says to `kernel`, replacing entries of the same name.
+void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel);
+
+void apply_t1_spec(const Field& root, Sections sections, Kernel& kernel);
+
+}  // namespace tune::io

@@ -1,0 +1,93 @@
+#include <libtune/io/detail/spec_formats.hpp>
+
+#include <libtune/core/limits.hpp>
+#include <libtune/core/text.hpp>
+#include <libtune/kernel/resources.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tune::io {
+namespace {
+
+std::vector<Expression> dimensions_of(const Field& field) {
+  std::vector<Expression> dimensions;
+  for (const Field& item : field.one_or_more()) dimensions.push_back(expression_of(item));
+  if (dimensions.empty() || dimensions.size() > 3) field.fail("expected one to three expressions");
+  return dimensions;
+}
+
+template <class Named>
+void put(std::vector<Named>& list, Named entry) {
+  const auto old = std::ranges::find(list, entry.name, &Named::name);
+  (old == list.end() ? list.emplace_back() : *old) = std::move(entry);
+}
+
+std::vector<Field> entries_of(const Field& root, std::string_view key) {
+  const auto table = root.find(key);
+  if (!table) return {};
+  std::vector<Field> entries = table->entries();
+  if (entries.size() > limits::names)
+    table->fail(fmt::format("past the limit of {} entries", limits::names));
+  for (const Field& entry : entries) {
+    // TOML puts a key that is written below a [section] line into that section.
+    if (entry.key() == "constraints") entry.fail("write 'constraints' above the first [section]");
+  }
+  return entries;
+}
+
+void read_space(const Field& root, SpaceDescription& space) {
+  for (const Field& entry : entries_of(root, "problem")) {
+    require_identifier(entry.key(), entry.position());
+    put(space.problem, NamedValue{entry.key(), entry.value()});
+  }
+  for (const Field& entry : entries_of(root, "parameters"))
+    put(space.parameters, parameter_of(entry.key(), entry));
+  for (const Field& entry : entries_of(root, "derived"))
+    put(space.derived, NamedExpression{entry.key(), expression_of(entry)});
+  if (const auto constraints = root.find("constraints")) {
+    for (const Field& item : constraints->one_or_more())
+      space.constraints.push_back(expression_of(item));
+  }
+}
+
+void read_launch(const Field& table, LaunchDescription& launch) {
+  table.allow_only({"block", "grid"});
+  if (const auto block = table.find("block")) launch.block = dimensions_of(*block);
+  if (const auto grid = table.find("grid")) launch.grid = dimensions_of(*grid);
+}
+
+void read_resources(const Field& table, ResourceDescription& resources) {
+  std::vector<std::string> names;
+  for (const ResourceKey& key : resource_keys) {
+    names.emplace_back(key.name);
+    if (const auto field = table.find(key.name)) resources.*key.described = expression_of(*field);
+  }
+  table.allow_only(names);
+}
+
+}  // namespace
+
+Expression expression_of(const Field& field) {
+  return {to_string(field.value()), field.position(), field.path()};
+}
+
+Parameter parameter_of(const std::string& name, const Field& values) {
+  if (values.kind() == Document::Kind::scalar && is_text(values.value())) {
+    return {name, expression_of(values), values.position()};
+  }
+  return {name, values.values(), values.position()};
+}
+
+void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel) {
+  root.allow_only(
+      {"name", "import", "constraints", "problem", "parameters", "derived", "launch", "resources"});
+  if (const auto name = root.find("name")) kernel.name = name->text();
+  read_space(root, kernel.space);
+  if (sections == Sections::space_only) return;
+  if (const auto launch = root.find("launch")) read_launch(*launch, kernel.launch);
+  if (const auto resources = root.find("resources")) read_resources(*resources, kernel.resources);
+}
+
+}  // namespace tune::io

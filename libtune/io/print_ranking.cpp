@@ -1,0 +1,136 @@
+#include <libtune/io/print_ranking.hpp>
+
+#include <libtune/core/text.hpp>
+#include <libtune/io/csv_writer.hpp>
+#include <libtune/io/json_writer.hpp>
+#include <libtune/io/print_devices.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tune {
+namespace {
+
+template <class Number>
+std::string or_unknown(const std::optional<Number>& number) {
+  return number ? std::to_string(*number) : "unknown";
+}
+
+void print_csv(Output& out, const Ranking& ranking) {
+  CsvWriter writer(out, ranking.results.empty());
+  for (const Candidate& result : ranking.results)
+    writer.value([&] { write_fields(writer, result); });
+  if (!ranking.results.empty()) return;
+  auto axes = std::make_shared<Axes>();
+  for (const std::string& name : ranking.parameters) axes->push_back({name, {0}});
+  Candidate blank;
+  blank.config = Config(axes, std::vector<std::uint32_t>(axes->size()));
+  writer.value([&] { write_fields(writer, blank); });
+}
+
+}  // namespace
+
+std::string describe(const Counts& counts) {
+  std::vector<std::string> reasons;
+  for (std::size_t i = 0; i < limit_count; ++i) {
+    if (counts.cannot_launch[i] == 0) continue;
+    reasons.push_back(
+        fmt::format("{}: {}", to_string(static_cast<Limit>(i)), grouped(counts.cannot_launch[i])));
+  }
+  return fmt::format(
+      "{} configurations: {} rejected by the constraints, {} cannot launch{}, {} can",
+      grouped(counts.cartesian), grouped(counts.cartesian - counts.valid),
+      grouped(counts.valid - counts.launchable), reasons.empty() ? "" : " (" + join(reasons) + ")",
+      grouped(counts.launchable));
+}
+
+std::string describe(const Dimensions& dimensions) {
+  std::string text = std::to_string(dimensions[0]);
+  if (dimensions[1] != 1 || dimensions[2] != 1) text += "x" + std::to_string(dimensions[1]);
+  return dimensions[2] != 1 ? text + "x" + std::to_string(dimensions[2]) : text;
+}
+
+std::string describe(const std::vector<Limit>& limits) {
+  std::string text;
+  for (const Limit limit : limits) text.append(text.empty() ? "" : ", ").append(to_string(limit));
+  return text;
+}
+
+std::string heading(const Ranking& ranking) {
+  return printable(ranking.kernel + " on " + describe(ranking.device) +
+                   (ranking.problem.empty() ? "" : ", " + to_string(ranking.problem)));
+}
+
+std::vector<std::string> footnotes(const Ranking& ranking) {
+  std::vector<std::string> notes;
+  if (ranking.results.empty()) return notes;
+  const auto any = [&](auto test) { return std::ranges::any_of(ranking.results, test); };
+  notes.emplace_back(
+      "The score is an estimate from the launch alone: time relative to an ideal launch, 1 at "
+      "best.");
+  const bool no_registers = any([](const Candidate& c) { return !c.registers(); });
+  const bool no_shared = any([](const Candidate& c) { return !c.shared_bytes(); });
+  if (no_registers || no_shared) {
+    notes.push_back(fmt::format("{} unknown, so the occupancy is an upper bound.",
+                                !no_shared      ? "Registers are"
+                                : !no_registers ? "Shared memory is"
+                                                : "Registers and shared memory are"));
+  }
+  if (any([](const Candidate& c) { return c.occupancy.needs_opt_in; })) {
+    notes.push_back(fmt::format("Shared memory above {} bytes needs the opt-in.",
+                                ranking.device.architecture.shared_bytes_per_block));
+  }
+  return notes;
+}
+
+std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
+  std::vector<TableColumn> columns;
+  const auto add = [&](std::string title, auto cell, bool left_aligned = false) {
+    columns.push_back({std::move(title),
+                       [&results, cell](std::size_t row) { return cell(results[row]); },
+                       left_aligned});
+  };
+  using Row = const Candidate&;
+  add("rank", [](Row c) { return std::to_string(c.rank); });
+  for (std::size_t p = 0; !results.empty() && p < results[0].config.size(); ++p) {
+    const Axis& axis = results[0].config.axis(p);
+    if (axis.values.size() > 1) add(axis.name, [p](Row c) { return to_string(c.config.value(p)); });
+  }
+  if (std::ranges::any_of(results, [](Row c) { return c.variants != 1; }))
+    add("variants", [](Row c) { return grouped(c.variants); });
+  add("block", [](Row c) { return describe(c.block); });
+  add("grid", [](Row c) { return describe(c.grid); });
+  add("regs", [](Row c) { return or_unknown(c.registers()); });
+  add("shared", [](Row c) { return or_unknown(c.shared_bytes()); });
+  add("blocks/SM", [](Row c) { return std::to_string(c.occupancy.active_blocks_per_sm); });
+  add("occupancy", [](Row c) {
+    return (c.occupancy_is_upper_bound() ? "<=" : "") + percent(c.occupancy.occupancy);
+  });
+  add("waves", [](Row c) { return fmt::format("{:.2f}", c.waves.waves); });
+  add("score", [](Row c) { return fmt::format("{:.4f}", c.score); });
+  add("limited by", [](Row c) { return describe(c.occupancy.limiters()); }, true);
+  return columns;
+}
+
+void print(Output& out, const Ranking& ranking, Format format) {
+  if (format == Format::csv) return print_csv(out, ranking);
+  if (format == Format::json) {
+    JsonWriter writer(out);
+    return writer.value([&] { write_fields(writer, ranking); });
+  }
+  out << heading(ranking) << '\n' << describe(ranking.counts) << '\n';
+  if (ranking.results.empty()) return;
+  NamedValues fixed;
+  const Config& first = ranking.results[0].config;
+  for (std::size_t p = 0; p < first.size(); ++p) {
+    if (first.axis(p).values.size() == 1) fixed.push_back({first.name(p), first.value(p)});
+  }
+  if (!fixed.empty()) out << "In all of them: " << printable(to_string(fixed)) << '\n';
+  out << '\n';
+  print_table(out, table_columns(ranking.results), ranking.results.size());
+  out << '\n';
+  for (const std::string& note : footnotes(ranking)) out << note << '\n';
+}
+
+}  // namespace tune

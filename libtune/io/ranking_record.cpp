@@ -1,0 +1,72 @@
+#include <libtune/io/print_ranking.hpp>
+
+namespace tune {
+
+void write_fields(RecordWriter& writer, const Config& config) {
+  for (std::size_t i = 0; i < config.size(); ++i) writer.field(config.name(i), config.value(i));
+}
+
+void write_fields(RecordWriter& writer, const Occupancy& occupancy) {
+  writer.field("active_blocks_per_sm", occupancy.active_blocks_per_sm);
+  writer.field("active_warps_per_sm", occupancy.active_warps_per_sm);
+  writer.field("max_warps_per_sm", occupancy.max_warps_per_sm);
+  writer.field("occupancy", occupancy.occupancy);
+  writer.field("limiters", occupancy.limiters());
+  writer.field("needs_opt_in", occupancy.needs_opt_in);
+}
+
+void write_fields(RecordWriter& writer, const Estimate& estimate) {
+  writer.field("block", estimate.block);
+  writer.field("grid", estimate.grid);
+  writer.field("registers", estimate.registers());
+  writer.field("registers_source", estimate.registers_origin);
+  writer.field("shared_bytes", estimate.shared_bytes());
+  writer.field("shared_bytes_source", estimate.shared_origin);
+  write_fields(writer, estimate.occupancy);
+  writer.field("occupancy_is_upper_bound", estimate.occupancy_is_upper_bound());
+  writer.field("waves", estimate.waves.waves);
+  writer.field("last_wave_fill", estimate.waves.last_wave_fill);
+  writer.field("score", estimate.score);
+}
+
+void write_fields(RecordWriter& writer, const Candidate& candidate) {
+  writer.field("rank", candidate.rank);
+  writer.field("config", [&] { write_fields(writer, candidate.config); });
+  // A number wherever every JSON reader keeps it exact, and decimal text beyond that.
+  const auto variants = candidate.variants.to_uint64();
+  if (variants && *variants <= std::uint64_t{1} << 53) {
+    writer.field("variants", *variants);
+  } else {
+    writer.field("variants", candidate.variants);
+  }
+  write_fields(writer, static_cast<const Estimate&>(candidate));
+}
+
+void write_fields(RecordWriter& writer, const Ranking& ranking) {
+  const Counts& counts = ranking.counts;
+  const Device& device = ranking.device;
+  writer.field("kernel", ranking.kernel);
+  writer.field("device", device.id);
+  writer.field("architecture", device.architecture.name);
+  writer.field("sm_count", device.sm_count);
+  writer.field("reference_part",
+               device.reference_part.empty() ? std::nullopt : std::optional(device.reference_part));
+  writer.field("problem", ranking.problem);
+  writer.field("counts", [&] {
+    writer.field("cartesian", counts.cartesian);
+    writer.field("valid", counts.valid);
+    writer.field("launchable", counts.launchable);
+  });
+  writer.field("rejected_by_constraints", counts.cartesian - counts.valid);
+  writer.field("cannot_launch", [&] {
+    for (std::size_t i = 0; i < limit_count; ++i) {
+      if (counts.cannot_launch[i] != 0)
+        writer.field(to_string(static_cast<Limit>(i)), counts.cannot_launch[i]);
+    }
+  });
+  writer.field("notes", footnotes(ranking));
+  writer.objects("results", ranking.results,
+                 [&](const Candidate& result) { write_fields(writer, result); });
+}
+
+}  // namespace tune

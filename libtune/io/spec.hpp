@@ -1,0 +1,20 @@
+#pragma once
+
+#include <libtune/kernel/kernel.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tune {
+
+/// With `space_only`, a spec's launch and resources are not read, so faults in them do not matter.
+enum class Sections : std::uint8_t { all, space_only };
+
+/// From a TOML spec or a T1 JSON file; docs/specs.md describes both.
+Kernel read_kernel(const std::string& spec, Sections sections = Sections::all);
+
+/// From the text of one. `name` is for messages. Text that imports a file is refused.
+Kernel parse_kernel(std::string_view text, const std::string& name = "spec");
+
+}  // namespace tune

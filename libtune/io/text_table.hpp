@@ -1,0 +1,30 @@
+#pragma once
+
+#include <libtune/core/count.hpp>
+#include <libtune/io/output.hpp>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+struct TableColumn {
+  std::string title{};
+  std::function<std::string(std::size_t row)> cell{};
+  bool left_aligned = false;
+};
+
+/// Aligned columns under their titles. Cells are made twice, to measure and to print, and not kept.
+void print_table(Output& out, const std::vector<TableColumn>& columns, std::size_t rows);
+
+/// Text made printable, and filled out with spaces to a width in terminal columns.
+std::string padded(std::string_view text, std::size_t width, bool left_aligned);
+std::size_t display_width(std::string_view text);
+
+/// "1,048,576".
+std::string grouped(const Count& count);
+/// "37.5%".
+std::string percent(double share);
+
+}  // namespace tune

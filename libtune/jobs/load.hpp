@@ -1,0 +1,39 @@
+#pragma once
+
+#include <libtune/device/device.hpp>
+#include <libtune/io/spec.hpp>
+#include <libtune/space/config.hpp>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+/// Receives what the user should know but that is not part of the answer.
+using Notify = std::function<void(const std::string&)>;
+
+struct DeviceRequest {
+  std::string name{};
+  std::optional<int> sm_count{};
+};
+
+Device load_device(const DeviceRequest& request);
+
+struct KernelRequest {
+  std::string spec{};
+  /// "name=value" each.
+  std::vector<std::string> settings{};
+  /// A CSV file of the configurations to consider, if not all.
+  std::optional<std::string> only{};
+  Sections sections = Sections::all;
+};
+
+/// `facts` are those of the device, which value lists may use.
+Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const Notify& notify);
+
+/// The parameters' value lists, without the work of looking at the constraints.
+Axes axes_of(SpaceDescription space, const NamedValues& facts);
+
+}  // namespace tune

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <libtune/expr/expression.hpp>
+#include <libtune/space/description.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+/// One to three expressions each, x first. A dimension that is left out is 1.
+struct LaunchDescription {
+  std::vector<Expression> block{};
+  /// In blocks.
+  std::vector<Expression> grid{};
+
+  bool operator==(const LaunchDescription&) const = default;
+};
+
+/// Expressions for the fields of a Block. Registers and shared memory that are left out are
+/// unknown.
+struct ResourceDescription {
+  std::optional<Expression> registers{};
+  std::optional<Expression> static_shared_bytes{};
+  std::optional<Expression> dynamic_shared_bytes{};
+  std::optional<Expression> barriers{};
+  std::optional<Expression> carveout{};
+  std::optional<Expression> max_threads{};
+  std::optional<Expression> accumulator_registers{};
+  std::optional<Expression> scalar_registers{};
+
+  bool operator==(const ResourceDescription&) const = default;
+};
+
+/// A kernel, as its spec describes it.
+struct Kernel {
+  std::string name{};
+  /// The spec that it was read from, for messages.
+  std::string file{};
+  SpaceDescription space{};
+  LaunchDescription launch{};
+  ResourceDescription resources{};
+
+  bool operator==(const Kernel&) const = default;
+};
+
+}  // namespace tune

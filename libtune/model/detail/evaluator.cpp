@@ -1,0 +1,95 @@
+#include <libtune/model/detail/evaluator.hpp>
+
+#include <libtune/model/detail/launch_score.hpp>
+
+#include <algorithm>
+
+namespace tune::model {
+namespace {
+
+template <class Integer>
+Integer saturated(double value) {
+  constexpr double most = sizeof(Integer) == 4 ? INT32_MAX : 9e18;
+  return static_cast<Integer>(std::clamp(value, -most, most));
+}
+
+double product_of(const Dimensions& d) {
+  return static_cast<double>(d[0]) * static_cast<double>(d[1]) * static_cast<double>(d[2]);
+}
+
+}  // namespace
+
+Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device)
+    : graph_(scope.graph()),
+      device_(device),
+      inputs_(scope),
+      launch_(launch_of(kernel, device, inputs_)) {
+  const Formula score = launch_score(launch_, device);
+  scope.check_unused();
+  outcome_ =
+      select(inputs_.faulty(), faulty_outcome, select(launch_.verdict > 0, score, launch_.verdict))
+          .id();
+  details_.push_back(
+      {outcome_, [](Estimate& estimate, double outcome) { estimate.score = outcome; }});
+  add_launch_details();
+  const ResourceDescription& resources = kernel.resources;
+  if (resources.registers) blank_.registers_origin = Origin::declared;
+  if (resources.static_shared_bytes || resources.dynamic_shared_bytes)
+    blank_.shared_origin = Origin::declared;
+}
+
+void Evaluator::add_launch_details() {
+  const auto add = [&](Formula formula, auto store) { details_.push_back({formula.id(), store}); };
+  for (std::size_t i = 0; i < 3; ++i) {
+    add(launch_.block[i], [i](Estimate& e, double x) { e.block[i] = saturated<std::int64_t>(x); });
+    add(launch_.grid[i], [i](Estimate& e, double x) { e.grid[i] = saturated<std::int64_t>(x); });
+  }
+  add(launch_.threads, [](Estimate& e, double x) { e.resources.threads = saturated<int>(x); });
+  for (std::size_t i = 0; i < resource_keys.size(); ++i) {
+    if (const auto& resource = launch_.resources[i]) {
+      add(*resource,
+          [i](Estimate& e, double x) { e.resources.*resource_keys[i].scalar = saturated<int>(x); });
+    }
+  }
+}
+
+expr::ParameterSet Evaluator::reads() const {
+  expr::ParameterSet read;
+  for (const Detail& detail : details_) read |= graph_[detail.node].reads;
+  return read;
+}
+
+std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs) const {
+  // A block at a time, so that the columns take no memory to speak of beside the estimates.
+  constexpr std::size_t block_rows = 16 * expr::batch_rows;
+  std::vector<expr::NodeId> nodes;
+  nodes.reserve(details_.size());
+  for (const Detail& detail : details_) nodes.push_back(detail.node);
+  std::vector<Estimate> results(configs.size(), blank_);
+  for (std::size_t first = 0; first < configs.size(); first += block_rows) {
+    const auto part = configs.subspan(first, std::min(block_rows, configs.size() - first));
+    std::vector<std::vector<std::uint32_t>> indices(part[0].size());
+    std::vector<expr::IndexColumn> columns;
+    for (std::size_t p = 0; p < indices.size(); ++p) {
+      indices[p].reserve(part.size());
+      for (const Config& config : part) indices[p].push_back(config.indices()[p]);
+      columns.push_back({p, indices[p]});
+    }
+    const auto values = expr::evaluate_columns(graph_, nodes, columns, part.size());
+    for (std::size_t row = 0; row < part.size(); ++row) {
+      Estimate& estimate = results[first + row];
+      for (std::size_t d = 0; d < details_.size(); ++d) details_[d].store(estimate, values[d][row]);
+      if (estimate.score <= faulty_outcome) inputs_.fail_on(part[row]);
+      estimate.occupancy = occupancy(device_.architecture, estimate.resources);
+      if (estimate.score < 0) {
+        estimate.refused_by = refused_by(static_cast<int>(std::exchange(estimate.score, 0)));
+      } else {
+        estimate.waves = waves(product_of(estimate.grid),
+                               estimate.occupancy.active_blocks_per_sm * device_.sm_count);
+      }
+    }
+  }
+  return results;
+}
+
+}  // namespace tune::model

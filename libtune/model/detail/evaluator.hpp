@@ -1,0 +1,50 @@
+#pragma once
+
+#include <libtune/expr/detail/routine.hpp>
+#include <libtune/model/detail/launch.hpp>
+#include <libtune/model/estimate.hpp>
+
+#include <span>
+#include <vector>
+
+namespace tune::model {
+
+/// An outcome at or below this says that an expression of the spec went wrong.
+inline constexpr double faulty_outcome = refusal(Limit::block_size) - 1;
+
+/// Writes the model of one kernel on one device into a scope's graph.
+class Evaluator {
+ public:
+  /// The scope and the device must outlive it.
+  Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device);
+
+  /// One column that says all that ranking needs: the score, which is positive; a refusal code; or
+  /// `faulty_outcome`.
+  [[nodiscard]] expr::NodeId outcome() const { return outcome_; }
+  /// The parameters on which any part of an estimate depends.
+  [[nodiscard]] expr::ParameterSet reads() const;
+
+  /// Throws if an expression goes wrong on one of them.
+  [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs) const;
+
+  /// Throws the Error for a configuration whose outcome is `faulty_outcome`.
+  [[noreturn]] void fail_on(const Config& config) const { inputs_.fail_on(config); }
+
+ private:
+  struct Detail {
+    expr::NodeId node;
+    std::function<void(Estimate&, double)> store;
+  };
+
+  void add_launch_details();
+
+  const expr::Graph& graph_;
+  const Device& device_;
+  Inputs inputs_;
+  Launch launch_;
+  expr::NodeId outcome_ = 0;
+  Estimate blank_;
+  std::vector<Detail> details_;
+};
+
+}  // namespace tune::model

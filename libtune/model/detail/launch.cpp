@@ -1,0 +1,106 @@
+#include <libtune/model/detail/launch.hpp>
+
+#include <libtune/expr/detail/lanes.hpp>
+
+namespace tune::model {
+namespace {
+
+std::array<Formula, 3> read_dimensions(const std::vector<Expression>& expressions, Inputs& inputs) {
+  std::array dimensions{inputs.number(1), inputs.number(1), inputs.number(1)};
+  if (expressions.size() > dimensions.size())
+    fail(expressions.back(), "there are only three dimensions");
+  for (std::size_t i = 0; i < expressions.size(); ++i)
+    dimensions[i] = inputs.read(expressions[i], {});
+  return dimensions;
+}
+
+Formula product_of(const std::array<Formula, 3>& dimensions) {
+  return max(dimensions[0], 1) * max(dimensions[1], 1) * max(dimensions[2], 1);
+}
+
+Formula any_outside(const std::array<Formula, 3>& dimensions, const std::array<int, 3>& most) {
+  Formula outside = dimensions[0].lift(0);
+  for (std::size_t i = 0; i < most.size(); ++i) {
+    outside = max(outside, max(dimensions[i]<1, dimensions[i]> most[i]));
+  }
+  return outside;
+}
+
+Formula residency(const Architecture& architecture, Formula threads,
+                  const std::vector<std::optional<Formula>>& resources) {
+  struct Column {
+    std::span<const std::int32_t> BlockColumns::* member;
+    int least;
+  };
+  std::vector<Column> columns{{&BlockColumns::threads, 0}};
+  std::vector<expr::NodeId> operands{threads.id()};
+  for (std::size_t i = 0; i < resources.size(); ++i) {
+    if (const auto& resource = resources[i]) {
+      columns.push_back({resource_keys[i].column, resource_keys[i].least});
+      operands.push_back(resource->id());
+    }
+  }
+  auto look_up = [columns, batch = BatchOccupancy(architecture), &kernels = expr::lane_kernels()](
+                     const double* const* in, double* out, std::size_t size) {
+    size = (size + expr::lane_padding - 1) / expr::lane_padding * expr::lane_padding;
+    std::array<std::array<std::int32_t, expr::column_stride>, resource_keys.size() + 2> integers;
+    BlockColumns blocks;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      kernels.narrow(in[i], columns[i].least, integers[i].data(), size);
+      blocks.*columns[i].member = {integers[i].data(), size};
+    }
+    batch.verdicts(blocks, {integers.back().data(), size});
+    kernels.widen(integers.back().data(), out, size);
+  };
+  const expr::Facts facts{.low = refusal(Limit::block_size),
+                          .high = static_cast<double>(architecture.max_blocks_per_sm),
+                          .may_be_real = true};
+  return {threads.graph(),
+          threads.graph().external(std::move(look_up), std::move(operands), facts)};
+}
+
+}  // namespace
+
+Launch launch_of(const Kernel& kernel, const Device& device, Inputs& inputs) {
+  if (kernel.launch.block.empty() || kernel.launch.grid.empty()) {
+    throw Error({kernel.file},
+                "ranking needs a block and a grid: the keys 'block' and 'grid' of [launch]");
+  }
+  const Architecture& a = device.architecture;
+  const auto block = read_dimensions(kernel.launch.block, inputs);
+  const auto grid = read_dimensions(kernel.launch.grid, inputs);
+  std::vector<std::optional<Formula>> resources;
+  for (const ResourceKey& key : resource_keys) {
+    const auto& expression = kernel.resources.*key.described;
+    resources.push_back(expression ? std::optional(inputs.read(
+                                         *expression, {static_cast<double>(key.least), key.most}))
+                                   : std::nullopt);
+  }
+
+  const Formula threads = product_of(block);
+  // Too many threads in x or y are too many in all, which the residency tables refuse.
+  const Formula misshapen =
+      max(min(min(block[0], block[1]), block[2]) < 1, block[2] > a.max_block_z);
+  const Formula resident = residency(a, select(misshapen, 0, threads), resources);
+  const Formula bad_grid = any_outside(grid, {a.max_grid_x, a.max_grid_yz, a.max_grid_yz});
+  const Formula verdict = select(bad_grid, min(resident, refusal(Limit::grid)), resident);
+
+  const double sm_count = require_sm_count(device);
+  const Formula grid_blocks = product_of(grid);
+  const Formula blocks_per_sm = max(resident, 1);
+  // Blocks go to the SMs in turn, so the busiest gets this many over all the waves.
+  const Formula busiest = ceil(grid_blocks / sm_count);
+  const Formula full_waves = ceil(busiest / blocks_per_sm) - 1;
+  return {.block = block,
+          .grid = grid,
+          .resources = std::move(resources),
+          .verdict = verdict,
+          .threads = threads,
+          .warps = ceil(threads * (1.0 / a.warp_size)),
+          .grid_blocks = grid_blocks,
+          .blocks_per_sm = blocks_per_sm,
+          .full_waves = full_waves,
+          .last_blocks_per_sm = max(busiest - full_waves * blocks_per_sm, 1)};
+}
+
+}  // namespace tune::model

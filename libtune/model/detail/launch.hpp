@@ -1,0 +1,33 @@
+#pragma once
+
+#include <libtune/device/device.hpp>
+#include <libtune/kernel/resources.hpp>
+#include <libtune/model/detail/inputs.hpp>
+
+#include <array>
+#include <optional>
+
+namespace tune::model {
+
+/// A kernel's launch on a device, as formulas of the parameters. For a configuration that cannot
+/// launch, all but `verdict` hold harmless values.
+struct Launch {
+  std::array<Formula, 3> block;
+  std::array<Formula, 3> grid;
+  /// In the order of resource_keys; nothing where the spec leaves one out.
+  std::vector<std::optional<Formula>> resources;
+
+  /// Blocks per SM, or a refusal code.
+  Formula verdict;
+  Formula threads;
+  Formula warps;
+  Formula grid_blocks;
+  Formula blocks_per_sm;
+  /// The waves before the last, and the most blocks that an SM gets in the last.
+  Formula full_waves;
+  Formula last_blocks_per_sm;
+};
+
+Launch launch_of(const Kernel& kernel, const Device& device, Inputs& inputs);
+
+}  // namespace tune::model

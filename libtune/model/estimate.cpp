@@ -1,0 +1,21 @@
+#include <libtune/model/estimate.hpp>
+
+namespace tune {
+
+std::string_view to_string(Origin origin) {
+  return origin == Origin::compiled   ? "compiled"
+         : origin == Origin::declared ? "declared"
+                                      : "unknown";
+}
+
+std::optional<int> Estimate::registers() const {
+  if (registers_origin == Origin::unknown) return std::nullopt;
+  return resources.registers;
+}
+
+std::optional<std::int64_t> Estimate::shared_bytes() const {
+  if (shared_origin == Origin::unknown) return std::nullopt;
+  return std::int64_t{resources.static_shared_bytes} + resources.dynamic_shared_bytes;
+}
+
+}  // namespace tune

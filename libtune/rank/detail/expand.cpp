@@ -1,0 +1,65 @@
+#include <libtune/rank/detail/job.hpp>
+
+#include <libtune/rank/detail/top.hpp>
+#include <libtune/space/detail/walk.hpp>
+
+namespace tune::ranking {
+namespace {
+
+using namespace space;
+
+// Drops the picks that score worse than enough variants of those before them.
+void keep_needed(std::vector<Pick>& picks, std::size_t top) {
+  Count listed = 0;
+  for (std::size_t i = 0; i < picks.size(); ++i) {
+    if (listed >= top && picks[i].score > picks[i - 1].score) picks.resize(i);
+    if (i < picks.size()) listed = listed + picks[i].variants;
+  }
+  if (std::min<Count>(listed, top) > limits::results) fail_too_many_results();
+}
+
+VariablePtr table_of(const std::vector<Pick>& picks, const ParameterSet& parameters) {
+  Variable table{picks.size()};
+  for_each_member(parameters, [&](std::size_t parameter) {
+    table.parameters.push_back(parameter);
+    auto& column = table.indices.emplace_back();
+    for (const Pick& pick : picks) column.push_back(pick.config.indices()[parameter]);
+  });
+  return std::make_shared<const Variable>(std::move(table));
+}
+
+}  // namespace
+
+std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top) {
+  keep_needed(picks, top);
+  if (std::ranges::all_of(picks, [](const Pick& pick) { return pick.variants == 1; })) return picks;
+  Group whole;
+  for (const Group& group : job.network.groups) {
+    whole.variables.insert(whole.variables.end(), group.variables.begin(), group.variables.end());
+    whole.constraints.insert(whole.constraints.end(), group.constraints.begin(),
+                             group.constraints.end());
+  }
+  if (job.read.any()) whole = with_table(whole, table_of(picks, job.read));
+  const KeyLayout layout({&whole, 1});
+  return with_key_type(layout, [&]<class Key>(const Key&) {
+    Top<Key> best(top);
+    auto pick = picks.begin();
+    // Each pick has a valid variant, so the rows come out as they went in.
+    Walk<FirstAlgebra<Key>>(job.graph(), arrange(job.graph(), whole, job.read), layout, job.monitor,
+                            {}, {}, {top})
+        .run(Order::in_sequence, [&](const Cursor& cursor, const std::vector<Key>* variants) {
+          for (std::size_t i = 0; i < cursor.size(); ++i, ++pick) {
+            for (const Key& key : variants[i]) best.offer({pick->score, key});
+          }
+        });
+    std::vector<Pick> expanded;
+    std::vector<std::uint32_t> indices(job.network.axes->size());
+    for (const Entry<Key>& entry : std::move(best).sorted()) {
+      unpack(layout, entry.key, indices);
+      expanded.push_back({entry.score, Config(job.network.axes, indices)});
+    }
+    return expanded;
+  });
+}
+
+}  // namespace tune::ranking

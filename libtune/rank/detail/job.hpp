@@ -1,0 +1,44 @@
+#pragma once
+
+#include <libtune/model/detail/evaluator.hpp>
+#include <libtune/rank/rank.hpp>
+#include <libtune/space/detail/network.hpp>
+
+namespace tune::ranking {
+
+/// A kernel, compiled for a device. Everything that it was made from must outlive it.
+struct Job {
+  Job(const Kernel& kernel, const Device& device, const RunOptions& options)
+      : monitor(options),
+        network(build_network(kernel.space, device_facts(device), monitor)),
+        evaluator(network.scope, kernel, device),
+        read(evaluator.reads() | network.given) {}
+
+  [[nodiscard]] const expr::Graph& graph() const { return network.scope.graph(); }
+
+  space::Monitor monitor;
+  space::Network network;
+  model::Evaluator evaluator;
+  /// Configurations that agree in these parameters are variants of one result.
+  expr::ParameterSet read;
+};
+
+/// A result before its estimate is worked out in full.
+struct Pick {
+  double score = 0;
+  Config config{};
+  Count variants = 1;
+};
+
+struct Scan {
+  Counts counts{};
+  std::vector<Pick> picks{};
+};
+
+/// Scores every result of the space, and keeps the best.
+Scan scan(Job& job, std::size_t top);
+
+/// The best `top` single configurations, given the best `top` results.
+std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top);
+
+}  // namespace tune::ranking

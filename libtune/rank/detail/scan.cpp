@@ -1,0 +1,169 @@
+#include <libtune/rank/detail/job.hpp>
+
+#include <libtune/rank/detail/top.hpp>
+#include <libtune/space/detail/tally.hpp>
+#include <libtune/space/detail/walk.hpp>
+
+#include <oneapi/tbb/enumerable_thread_specific.h>
+
+namespace tune::ranking {
+namespace {
+
+using namespace space;
+
+// The parameters that the model reads have to be the outer loops, but it may be the others that
+// prune them, as in `a == 2 * u and b == 3 * u`. Listing the group in its own best order then
+// shows which combinations are worth a visit.
+template <class Key>
+Chain visiting_order(Job& job, const Group& group, const KeyLayout& layout) {
+  constexpr double quick_candidates = 1e7;
+  constexpr std::size_t most_listed = 1 << 20;
+  const NodeId outcome = job.evaluator.outcome();
+  Chain direct = arrange(job.graph(), group, job.read, {&outcome, 1});
+  const double tested = effort(direct).tested;
+  if (tested < quick_candidates || (group.parameter_set() & ~job.read).none()) return direct;
+  const Chain free = unfolded(arrange(job.graph(), group));
+  if (effort(free).tested * 8 > tested) return direct;
+  auto keys = collect<KeyAlgebra<Key>>(job.graph(), free, layout, job.monitor, most_listed);
+  if (!keys) return direct;
+  Key mask = 0;
+  for (const auto& field : layout.fields) {
+    if (job.read[field.parameter]) mask |= ((Key{1} << field.bits) - 1) << field.shift;
+  }
+  for (Key& key : *keys) key &= mask;
+  std::sort(keys->begin(), keys->end());
+  keys->erase(std::unique(keys->begin(), keys->end()), keys->end());
+  const auto table = variable_of(layout, job.read & group.parameter_set(), *keys, std::identity());
+  return arrange(job.graph(), with_table(group, table), job.read, {&outcome, 1});
+}
+
+// Operations that do not read the innermost loop's parameters run once for all of its rows, so the
+// loop that the fewest depend on goes innermost, unless it is too short to repay them.
+void order_for_hoisting(const Job& job, std::vector<Chain>& chains) {
+  const NodeId outcome = job.evaluator.outcome();
+  std::vector<NodeId> operations = job.graph().closure({&outcome, 1});
+  const auto parameters_of = [](const Chain& chain) {
+    ParameterSet set;
+    for (const Level& level : chain) set |= level.variable->parameter_set();
+    return set;
+  };
+  for (std::size_t inner = chains.size(); inner > 1; --inner) {
+    const auto cost_as_innermost = [&](const Chain& chain) {
+      const ParameterSet own = parameters_of(chain);
+      const double rows = std::max(1.0, effort(chain).rows);
+      double cost = effort(chain).tested / rows * 4;
+      for (const NodeId id : operations) {
+        const ParameterSet& reads = job.graph()[id].reads;
+        if ((reads & ~own).any()) cost += (reads & own).any() ? 1 : 1 / rows;
+      }
+      return cost;
+    };
+    const auto open = std::span(chains).first(inner);
+    std::iter_swap(std::ranges::min_element(open, {}, cost_as_innermost), open.end() - 1);
+    const ParameterSet placed = parameters_of(open.back());
+    std::erase_if(operations, [&](NodeId id) { return (job.graph()[id].reads & placed).any(); });
+  }
+}
+
+// What one thread has seen.
+template <class Key>
+struct Tallies {
+  using Tally = typename TallyAlgebra<Key>::Element;
+
+  Top<Key> top;
+  Key valid{};
+  std::array<Key, limit_count> cannot_launch{};
+  Tally faulty{};
+
+  void add(const expr::LaneKernels& kernels, const double* outcomes, const Tally* rows,
+           std::size_t size) {
+    Key sum = 0;
+    for (std::size_t i = 0; i < size; ++i) sum += rows[i].count;
+    valid += sum;
+    // Refusals are negative, so one comparison finds both them and the contenders.
+    std::array<std::int64_t, expr::column_stride> notable;
+    const std::size_t count =
+        kernels.select_at_most(outcomes, top.threshold(), notable.data(), size);
+    for (const std::int64_t i : std::span(notable).first(count)) {
+      if (outcomes[i] >= 0) {
+        top.offer({outcomes[i], rows[i].first, rows[i].count});
+      } else if (outcomes[i] > model::faulty_outcome) {
+        cannot_launch[static_cast<std::size_t>(refused_by(static_cast<int>(outcomes[i])))] +=
+            rows[i].count;
+      } else {
+        TallyAlgebra<Key>::add(faulty, rows[i]);
+      }
+    }
+  }
+
+  void absorb(const Tallies& other) {
+    top.absorb(other.top);
+    valid += other.valid;
+    for (std::size_t i = 0; i < limit_count; ++i) cannot_launch[i] += other.cannot_launch[i];
+    TallyAlgebra<Key>::add(faulty, other.faulty);
+  }
+};
+
+template <class Key>
+Tallies<Key> score_all(Job& job, const std::vector<Group>& groups, const KeyLayout& layout,
+                       std::size_t top) {
+  using Algebra = TallyAlgebra<Key>;
+  Tallies<Key> total{Top<Key>(top)};
+  typename Walk<Algebra>::Stored stored;
+  std::vector<Chain> chains;
+  for (const Group& group : groups) {
+    if (group.cartesian() == 0) return total;
+    Chain& chain = chains.emplace_back(visiting_order<Key>(job, group, layout));
+    if (groups.size() > 1) tabulate<Algebra>(job.graph(), chain, layout, job.monitor, stored);
+    if (chain[0].variable->rows == 0) return total;
+  }
+  order_for_hoisting(job, chains);
+  Chain whole;
+  for (const Chain& chain : chains) whole.insert(whole.end(), chain.begin(), chain.end());
+
+  const NodeId outcome = job.evaluator.outcome();
+  const expr::LaneKernels& kernels = expr::lane_kernels();
+  tbb::enumerable_thread_specific<Tallies<Key>> by_thread(total);
+  Walk<Algebra>(job.graph(), whole, layout, job.monitor, {&outcome, 1}, std::move(stored))
+      .run(Order::any, [&](const Cursor& cursor, const auto* rows) {
+        by_thread.local().add(kernels, cursor.column(0), rows, cursor.size());
+      });
+  for (const Tallies<Key>& part : by_thread) total.absorb(part);
+  return total;
+}
+
+}  // namespace
+
+Scan scan(Job& job, std::size_t top) {
+  std::vector<Group> scored;
+  std::vector<Group> unread;
+  for (const Group& group : job.network.groups) {
+    ((group.parameter_set() & job.read).any() ? scored : unread).push_back(group);
+  }
+  Scan result{.counts = {.cartesian = job.network.cartesian}};
+  std::vector<std::uint32_t> indices(job.network.axes->size());
+  const Count multiplier = tally(job.graph(), unread, job.monitor, indices);
+  if (multiplier == 0) return result;
+
+  const KeyLayout layout(scored);
+  with_key_type(layout, [&]<class Key>(const Key&) {
+    Tallies<Key> total = score_all<Key>(job, scored, layout, top);
+    const auto config_of = [&](const Key& key) {
+      unpack(layout, key, indices);
+      return Config(job.network.axes, indices);
+    };
+    if (total.faulty.count != 0) job.evaluator.fail_on(config_of(total.faulty.first));
+    result.counts.launchable = result.counts.valid = to_count(total.valid) * multiplier;
+    for (std::size_t i = 0; i < limit_count; ++i) {
+      result.counts.cannot_launch[i] = to_count(total.cannot_launch[i]) * multiplier;
+      result.counts.launchable = result.counts.launchable - result.counts.cannot_launch[i];
+    }
+    for (const Entry<Key>& entry : std::move(total.top).sorted()) {
+      result.picks.push_back(
+          {entry.score, config_of(entry.key), to_count(entry.variants) * multiplier});
+    }
+  });
+  return result;
+}
+
+}  // namespace tune::ranking

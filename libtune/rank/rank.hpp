@@ -1,0 +1,72 @@
+#pragma once
+
+#include <libtune/core/count.hpp>
+#include <libtune/core/run.hpp>
+#include <libtune/device/device.hpp>
+#include <libtune/kernel/kernel.hpp>
+#include <libtune/model/estimate.hpp>
+#include <libtune/space/config.hpp>
+
+#include <array>
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+inline constexpr std::size_t all_results = SIZE_MAX;
+
+struct RankOptions {
+  std::size_t top = 10;
+  /// Lists each variant as a result of its own.
+  bool expand = false;
+  RunOptions run{};
+};
+
+struct Candidate : Estimate {
+  /// From 1.
+  std::size_t rank = 0;
+  /// The first of its variants.
+  Config config{};
+  /// The valid configurations that differ from it only in parameters that the model does not read.
+  Count variants = 1;
+
+  bool operator==(const Candidate&) const = default;
+};
+
+struct Counts {
+  Count cartesian{};
+  Count valid{};
+  Count launchable{};
+  /// Valid configurations that cannot launch, by the Limit that is the first reason.
+  std::array<Count, limit_count> cannot_launch{};
+
+  bool operator==(const Counts&) const = default;
+};
+
+struct Ranking {
+  std::string kernel{};
+  Device device{};
+  NamedValues problem{};
+  std::vector<std::string> parameters{};
+  Counts counts{};
+  /// Best first, launchable only. Ties go by the tuple of value indices, in the order written.
+  std::vector<Candidate> results{};
+
+  bool operator==(const Ranking&) const = default;
+};
+
+/// The best launch configurations of a kernel on a device. Memory grows with `top`, not the space.
+Ranking rank(const Kernel& kernel, const Device& device, const RankOptions& options = {});
+
+std::ostream& operator<<(std::ostream& out, const Candidate& candidate);
+
+}  // namespace tune
+
+template <>
+struct std::hash<tune::Candidate> {
+  std::size_t operator()(const tune::Candidate& candidate) const {
+    return std::hash<tune::Config>()(candidate.config);
+  }
+};

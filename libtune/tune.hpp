@@ -1,0 +1,8 @@
+#pragma once
+
+// All that the main job needs.
+#include <libtune/device/catalogue.hpp>
+#include <libtune/io/spec.hpp>
+#include <libtune/occupancy/occupancy.hpp>
+#include <libtune/rank/rank.hpp>
+#include <libtune/space/space.hpp>
