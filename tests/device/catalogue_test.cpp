@@ -1,0 +1,88 @@
+#include <libtune/device/catalogue.hpp>
+#include <libtune/device/device_file.hpp>
+#include <libtune/io/csv_reader.hpp>
+#include <tests/support/support.hpp>
+
+namespace tune::test {
+
+TEST(Catalogue, FindsADeviceByAnyOfItsNames) {
+  for (const char* name : {"rtx-4090", "RTX 4090", "NVIDIA GeForce RTX 4090"})
+    EXPECT_EQ(find_device(name).id, "rtx-4090");
+  for (const char* name : {"sm_90", "9.0", "SM_90a", "compute_90"})
+    EXPECT_EQ(find_device(name).reference_part, "h100-sxm");
+  EXPECT_EQ(find_device("A10").sm_count, 72);
+  for (const Device& product : products()) {
+    if (!product.driver_name_is_shared) {
+      EXPECT_EQ(find_device(product.driver_names.at(0)), product);
+    }
+  }
+}
+
+TEST(Catalogue, NeverGivesAStandIn) {
+  EXPECT_THAT(error_of([] { find_device("h100"); }),
+              AllOf(HasSubstr("ambiguous"), HasSubstr("h100-pcie"), HasSubstr("h100-sxm")));
+  EXPECT_THAT(error_of([] { find_device("Orin"); }), HasSubstr("ambiguous"));
+  EXPECT_THAT(error_of([] { find_device("rtx-4080"); }),
+              AllOf(HasSubstr("unknown device"), HasSubstr("rtx-4090")));
+  EXPECT_THAT(error_of([] { find_device("NVIDIA A10G"); }), HasSubstr("unknown device"));
+  EXPECT_THAT(error_of([] { find_device("sm_107"); }), HasSubstr("unknown capability"));
+  EXPECT_THAT(error_of([] { require_sm_count(find_device("sm_61")); }), HasSubstr("--sm-count"));
+}
+
+TEST(Catalogue, AgreesWithTheReferenceTables) {
+  if (data_path("hardware").empty()) GTEST_SKIP() << "TUNE_DATA does not have the hardware tables";
+  CsvReader table(data_path("hardware/products.csv"), {"id"});
+  while (const auto row = table.next()) {
+    if (row->cells[2].starts_with("gfx")) continue;
+    const Device device = find_device(row->cells[0]);
+    EXPECT_EQ(device.architecture, find_architecture(row->cells[2])) << device;
+    EXPECT_EQ(std::to_string(device.sm_count), row->cells[4]) << device;
+  }
+  CsvReader limits(data_path("hardware/architectures.csv"), {"cc"});
+  while (const auto row = limits.next()) {
+    if (row->cells.back().starts_with("PROVISIONAL")) continue;
+    const Architecture a = find_architecture(row->cells[0]);
+    const std::vector<std::pair<std::size_t, int>> columns{{3, a.max_warps_per_sm},
+                                                           {6, a.registers_per_sm},
+                                                           {7, a.registers_per_block},
+                                                           {11, a.shared_bytes_per_sm},
+                                                           {13, a.shared_bytes_per_block_opt_in},
+                                                           {14, a.reserved_shared_bytes_per_block},
+                                                           {20, a.max_cluster_portable}};
+    for (const auto& [column, value] : columns)
+      EXPECT_EQ(row->cells[column], std::to_string(value)) << a.name;
+  }
+}
+
+TEST(DeviceFile, EveryProductReadsBackFromItsOwnText) {
+  for (const Device& product : products())
+    EXPECT_EQ(parse_device(to_toml(product), "any.toml"), product);
+}
+
+TEST(DeviceFile, MayStartFromAKnownPart) {
+  const Device device = find_device(write_file(
+      "slice.toml", "based_on = 'h100-sxm'\nsm_count = 16\n[architecture]\nmax_blocks_per_sm = 8"));
+  EXPECT_EQ(device.id, "slice");
+  EXPECT_EQ(device.sm_count, 16);
+  EXPECT_EQ(device.architecture.max_blocks_per_sm, 8);
+  EXPECT_EQ(device.architecture.shared_bytes_per_sm, 233472);
+  EXPECT_TRUE(device.cluster_gpc_layout.empty());
+}
+
+TEST(DeviceFile, FaultsNameTheLine) {
+  const auto fault = [](const char* text) {
+    return error_of([&] { parse_device(text, "d.toml"); });
+  };
+  EXPECT_EQ(fault("architecture = 'sm_86'\nsm_cuont = 4"),
+            "d.toml:2: unknown key 'sm_cuont'; did you mean 'sm_count'?");
+  EXPECT_THAT(fault("architecture = 'sm_86'\nsm_count = 0"),
+              HasSubstr("d.toml:2: sm_count: expected a whole number from 1"));
+  EXPECT_THAT(fault("sm_count = 4\narchitecture = 'sm_99'"),
+              HasSubstr("d.toml:2: architecture: unknown capability"));
+  EXPECT_THAT(fault("architecture = 'sm_86'"), HasSubstr("'sm_count' is missing"));
+  EXPECT_THAT(fault("sm_count = 4\n[architecture]\nname = 'x'"),
+              HasSubstr("'warp_size' is missing"));
+  EXPECT_THAT(fault("based_on = 't4'\narchitecture.warp_size = 24"), HasSubstr("power of two"));
+}
+
+}  // namespace tune::test

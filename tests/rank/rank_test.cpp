@@ -1,0 +1,207 @@
+#include <libtune/tune.hpp>
+#include <tests/support/random_space.hpp>
+
+#include <map>
+
+namespace tune::test {
+namespace {
+
+struct Scored {
+  double score;
+  Indices indices;
+  std::uint64_t variants = 1;
+
+  auto operator<=>(const Scored&) const = default;
+};
+
+struct FullSort {
+  std::vector<Scored> expanded;
+  std::vector<Scored> merged;
+  Counts counts;
+};
+
+// Plays the waves out one by one, as docs/model.md describes the score.
+double launch_score(const Device& device, std::int64_t threads, std::int64_t grid,
+                    std::int64_t resident) {
+  const std::int64_t warps = (threads + 31) / 32;
+  std::int64_t time = 0;
+  for (std::int64_t left = grid; left > 0; left -= resident * device.sm_count) {
+    time += std::max<std::int64_t>(
+        16, warps * std::min(resident, (left + device.sm_count - 1) / device.sm_count));
+  }
+  return static_cast<double>(time * 32 * device.sm_count) / static_cast<double>(grid * threads);
+}
+
+FullSort full_sort(const RandomSpace& space, const Device& device,
+                   const std::array<std::size_t, 3>& read) {
+  FullSort all;
+  std::map<Point, std::size_t> merged_at;
+  std::uint64_t valid = 0;
+  std::array<std::uint64_t, limit_count> refused{};
+  space.brute_force([&](const Indices& indices, const Point& p) {
+    const auto [a, b, c] = std::array{p[read[0]], p[read[1]], p[read[2]]};
+    const Block block{static_cast<int>(24 * a), static_cast<int>(16 + 7 * b), 0,
+                      static_cast<int>(3000 * c)};
+    const Occupancy fit = occupancy(device.architecture, block);
+    ++valid;
+    if (fit.active_blocks_per_sm == 0) {
+      ++refused[static_cast<std::size_t>(fit.limiters()[0])];
+      return;
+    }
+    all.expanded.push_back({launch_score(device, block.threads, (5000 + a * c - 1) / (a * c),
+                                         fit.active_blocks_per_sm),
+                            indices});
+    const auto [entry, added] = merged_at.try_emplace({a, b, c}, all.merged.size());
+    if (added) all.merged.push_back(all.expanded.back());
+    if (!added) ++all.merged[entry->second].variants;
+  });
+  std::ranges::sort(all.expanded);
+  std::ranges::sort(all.merged);
+  all.counts = {Space(space.description).cartesian(), valid, all.expanded.size()};
+  std::ranges::copy(refused, all.counts.cannot_launch.begin());
+  return all;
+}
+
+void expect_top(const Ranking& ranking, std::vector<Scored> expected, std::size_t top) {
+  expected.resize(std::min(expected.size(), top));
+  std::vector<Scored> found;
+  for (const Candidate& result : ranking.results) {
+    found.push_back(
+        {result.score, result.config.indices(), result.variants.to_uint64().value_or(0)});
+  }
+  ASSERT_TRUE(found == expected);
+}
+
+void expect_full_sort(std::uint64_t seed, double cartesian) {
+  SCOPED_TRACE("seed " + std::to_string(seed));
+  Random random(seed);
+  const RandomSpace space = random_space(random, cartesian);
+  Kernel kernel{.space = space.description};
+  std::array<std::size_t, 3> read{};
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    read[i] =
+        static_cast<std::size_t>(random.between(0, static_cast<int>(space.values.size()) - 1));
+    kernel.space.derived.push_back({{"abc"[i]}, {"p" + std::to_string(read[i])}});
+  }
+  kernel.launch = {.block = {{"24 * a"}}, .grid = {{"cdiv(5000, a * c)"}}};
+  kernel.resources = {.registers = Expression{"16 + 7 * b"},
+                      .dynamic_shared_bytes = Expression{"3000 * c"}};
+  const Device device = find_device(random.pick({"t4", "rtx-3090", "h100-sxm"}));
+  const FullSort expected = full_sort(space, device, read);
+  for_each_vector_target([&] {
+    for_each_thread_count([&](int threads) {
+      const auto top = random.pick<std::size_t>({1, 7, 100, cartesian < 1e4 ? all_results : 2000});
+      const Ranking merged = rank(kernel, device, {.top = top, .run = {.threads = threads}});
+      ASSERT_EQ(merged.counts, expected.counts);
+      expect_top(merged, expected.merged, top);
+      expect_top(rank(kernel, device, {.top = top, .expand = true, .run = {.threads = threads}}),
+                 expected.expanded, top);
+    });
+  });
+}
+
+Ranking ranked(const std::string& spec, const RankOptions& options = {}) {
+  return rank(parse_kernel(spec), find_device("h100-sxm"), options);
+}
+
+}  // namespace
+
+TEST(Rank, SmallSpacesEqualAFullSort) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) expect_full_sort(seed, 2000);
+}
+
+TEST(Rank, LargeSpacesEqualAFullSort) {
+  for (std::uint64_t seed = 100; seed < 110; ++seed) expect_full_sort(seed, 300'000);
+}
+
+TEST(Rank, ThreadsThatShareTheScoringGiveTheSameRanking) {
+  const std::string spec = R"-(
+    parameters = {x = "range(1, 300)", y = "range(1, 100)", z = "range(1, 60)"}
+    launch = {block = "4 * x", grid = "cdiv(10**6, x * y)"}
+    resources = {registers = "4 * z + y"})-";
+  const Ranking all = ranked(spec, {.top = 5000, .run = {.threads = 1}});
+  for_each_thread_count([&](int threads) {
+    const Ranking top = ranked(spec, {.top = 50, .run = {.threads = threads}});
+    EXPECT_EQ(top.counts, all.counts);
+    EXPECT_TRUE(std::ranges::equal(top.results, std::span(all.results).first(50)));
+  });
+}
+
+TEST(Rank, OneBlockPastAWaveCostsAWholeWave) {
+  const auto results = ranked(R"(
+    parameters.blocks = [133, 132, 66]
+    launch = {block = 1024, grid = "blocks"}
+    resources.registers = 64)")
+                           .results;
+  EXPECT_EQ(results[0].config["blocks"], Value(132));
+  EXPECT_EQ(results[0].score, 1);
+  EXPECT_NEAR(results[1].score, 2 * 132.0 / 133, 1e-12);
+  EXPECT_EQ(results[1].waves.last_wave_fill, 1.0 / 132);
+  EXPECT_EQ(results[2].score, 2);
+}
+
+TEST(Rank, CountsWhatCannotLaunchByLimit) {
+  const Counts counts = ranked(R"-(
+    parameters = {case = "range(7)", unread = [1, 2, 3]}
+    launch.block = ["[1, 2000, 0, 1, 1, 1, 1][case]", 1, "65 if case == 3 else 1"]
+    launch.grid = [1, "65536 if case == 4 else 1"]
+    resources = {registers = "256 if case == 5 else 8", static_shared_bytes = "49153 * (case == 6)"})-")
+                            .counts;
+  EXPECT_EQ(counts.launchable, 3);
+  for (const auto& [limit, count] : {std::pair{Limit::block_size, 9},
+                                     {Limit::grid, 3},
+                                     {Limit::registers, 3},
+                                     {Limit::shared_memory, 3}}) {
+    EXPECT_EQ(counts.cannot_launch[static_cast<std::size_t>(limit)], count);
+  }
+}
+
+TEST(Rank, UnknownResourcesStayUnknown) {
+  const Candidate best =
+      ranked("parameters.x = [64]\nlaunch = {block = 'x', grid = 1}").results.at(0);
+  EXPECT_EQ(best.registers(), std::nullopt);
+  EXPECT_EQ(best.shared_bytes(), std::nullopt);
+  EXPECT_TRUE(best.occupancy_is_upper_bound());
+}
+
+TEST(Rank, AFaultyLaunchNamesItsKeyAndConfiguration) {
+  const auto fault = [](const std::string& line) {
+    return error_of([&] { ranked("parameters.x = [4, 3, 0]\nlaunch.block = 32\n" + line); });
+  };
+  EXPECT_EQ(fault("launch.grid = '12 // x'"),
+            "spec:3: launch.grid: in '12 // x': it divides by zero for x=0");
+  EXPECT_THAT(fault("launch.grid = '(x + 4) / 2'"),
+              AllOf(HasSubstr("whole number"), HasSubstr("3.5 for x=3")));
+  EXPECT_THAT(fault("launch.grid = 1\nresources.registers = 'x - 1'"),
+              HasSubstr("at least 0, but is -1"));
+  EXPECT_THAT(fault("launch.grid = '\"many\"'"), HasSubstr("must be a number"));
+  EXPECT_THAT(fault("launch.grid = 1\nderived.unused = 'y'"), HasSubstr("unknown name 'y'"));
+  EXPECT_THAT(fault(""), HasSubstr("'grid'"));
+}
+
+TEST(Rank, ParametersThatOnlyUnreadOnesPruneAreNotMultipliedOut) {
+  const Ranking ranking = ranked(R"-(
+    constraints = ["a == 2 * u", "b == 3 * u", "c == 4 * u", "d == 5 * u"]
+    parameters = {a = "range(9000)", b = "range(9000)", c = "range(9000)", d = "range(9000)", u = "range(1, 1001)"}
+    launch = {block = "a", grid = "b + c + d"})-",
+                                 {.run = {.time_limit_s = 100}});
+  EXPECT_EQ(ranking.counts.valid, 1000);
+  EXPECT_EQ(ranking.counts.launchable, 512);
+}
+
+TEST(Rank, VariantsPast64BitsAreCountedAndExpanded) {
+  Kernel kernel = parse_kernel("parameters.x = [32, 1024]\nlaunch = {block = 'x', grid = 132}");
+  for (int i = 0; i < 70; ++i) {
+    kernel.space.parameters.push_back({"flag" + std::to_string(i), std::vector<Value>{0, 1}});
+    kernel.space.constraints.push_back({"x > 32 or flag" + std::to_string(i)});
+  }
+  const auto merged = rank(kernel, find_device("h100-sxm")).results;
+  EXPECT_EQ(to_string(merged.at(0).variants), "1180591620717411303424");
+  EXPECT_EQ(merged.at(1).variants, 1);
+  const Config third =
+      rank(kernel, find_device("h100-sxm"), {.top = 3, .expand = true}).results.at(2).config;
+  EXPECT_EQ(std::tuple(third["flag67"], third["flag68"], third["flag69"]),
+            std::tuple(Value(0), Value(1), Value(0)));
+}
+
+}  // namespace tune::test
