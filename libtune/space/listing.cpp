@@ -29,8 +29,7 @@ void walk_keys(const space::Network& network, const KeyLayout& layout, const Run
       chain.insert(chain.end(), part.begin(), part.end());
     }
     Walk<KeyAlgebra<Key>>(graph, chain, layout, monitor, {}, std::move(stored))
-        .run(Order::in_sequence,
-             [&](const Cursor& cursor, const Key* keys) { visit(keys, cursor.size()); });
+        .run(Order::in_sequence, [&](auto& rows) { visit(rows.elements(), rows.size()); });
   });
 }
 

@@ -121,43 +121,71 @@ void taint(Operand a, Operand b, const Operand& /*c*/, double* out, std::size_t 
 }
 
 void spread(const double* source, const std::int64_t* rows, double* out, std::size_t size) {
+  if (rows[0] == rows[size - 1]) {
+    const V only = hn::Set(reals, source[rows[0]]);
+    for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) hn::StoreU(only, reals, out + i);
+    return;
+  }
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
-    const auto offsets = hn::Sub(hn::LoadU(Rows(), rows + i), hn::Set(Rows(), rows[i]));
-    const V window = hn::LoadU(reals, source + rows[i]);
+    const std::int64_t first = rows[i];
+    const auto offsets = hn::Sub(hn::LoadU(Rows(), rows + i), hn::Set(Rows(), first));
+    const V window = hn::LoadU(reals, source + first);
     hn::StoreU(hn::TableLookupLanes(window, hn::IndicesFromVec(reals, offsets)), reals, out + i);
   }
 }
 
-HWY_INLINE std::size_t append_rows(hn::Mask<Reals> keep, std::size_t row, std::size_t size,
-                                   std::int64_t* out) {
-  const auto rows = hn::Add(hn::Iota(Rows(), 0), hn::Set(Rows(), static_cast<std::int64_t>(row)));
-  const auto inside = hn::Lt(rows, hn::Set(Rows(), static_cast<std::int64_t>(size)));
-  const auto mask = hn::And(hn::RebindMask(Rows(), keep), inside);
-  hn::StoreU(hn::Compress(rows, mask), Rows(), out);
-  return hn::CountTrue(Rows(), mask);
+// For each mask of eight bits, the positions of those that are set. Highway's Compress would do,
+// but under g++ 12 it copies its own table to the stack on every call.
+constexpr auto set_bits = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (std::size_t mask = 0; mask < table.size(); ++mask) {
+    for (std::uint8_t bit = 0, count = 0; bit < 8; ++bit) {
+      if ((mask >> bit & 1) != 0) table[mask][count++] = bit;
+    }
+  }
+  return table;
+}();
+
+// Lists the rows for which `keep_from(row)`, a mask over the vector that starts there, is set.
+template <class KeepFrom>
+HWY_INLINE std::size_t select_rows(std::int64_t* out, std::size_t size, KeepFrom keep_from) {
+  const hn::Rebind<std::uint8_t, Reals> bytes;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
+    std::array<std::uint8_t, 8> mask;
+    hn::StoreMaskBits(reals, keep_from(i), mask.data());
+    const auto offsets =
+        hn::PromoteTo(Rows(), hn::PromoteTo(Narrow(), hn::LoadU(bytes, set_bits[mask[0]].data())));
+    hn::StoreU(hn::Add(offsets, hn::Set(Rows(), static_cast<std::int64_t>(i))), Rows(), out + kept);
+    kept += hwy::PopCount(mask[0]);
+  }
+  while (kept > 0 && static_cast<std::size_t>(out[kept - 1]) >= size) --kept;
+  return kept;
 }
 
 std::size_t select_nonzero(const double* const* columns, std::size_t count, std::int64_t* rows,
                            std::size_t size) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
-    auto zero = hn::Eq(hn::LoadU(reals, columns[0] + i), hn::Zero(reals));
+  const double* first = columns[0];
+  return select_rows(rows, size, [=](std::size_t i) HWY_ATTR {
+    auto zero = hn::Eq(hn::LoadU(reals, first + i), hn::Zero(reals));
     for (std::size_t c = 1; c < count; ++c) {
       zero = hn::Or(zero, hn::Eq(hn::LoadU(reals, columns[c] + i), hn::Zero(reals)));
     }
-    kept += append_rows(hn::Not(zero), i, size, rows + kept);
-  }
-  return kept;
+    return hn::Not(zero);
+  });
 }
 
 std::size_t select_at_most(const double* column, double limit, std::int64_t* rows,
                            std::size_t size) {
-  std::size_t kept = 0;
+  // Once a ranker has its leaders, most batches have no such row.
+  auto any = hn::FirstN(reals, 0);
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
-    const auto keep = hn::Le(hn::LoadU(reals, column + i), hn::Set(reals, limit));
-    if (!hn::AllFalse(reals, keep)) kept += append_rows(keep, i, size, rows + kept);
+    any = hn::Or(any, hn::Le(hn::LoadU(reals, column + i), hn::Set(reals, limit)));
   }
-  return kept;
+  if (hn::AllFalse(reals, any)) return 0;
+  return select_rows(rows, size, [=](std::size_t i) HWY_ATTR {
+    return hn::Le(hn::LoadU(reals, column + i), hn::Set(reals, limit));
+  });
 }
 
 void narrow(const double* column, double least, std::int32_t* out, std::size_t size) {

@@ -47,8 +47,8 @@ std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top) {
     // Each pick has a valid variant, so the rows come out as they went in.
     Walk<FirstAlgebra<Key>>(job.graph(), arrange(job.graph(), whole, job.read), layout, job.monitor,
                             {}, {}, {top})
-        .run(Order::in_sequence, [&](const Cursor& cursor, const std::vector<Key>* variants) {
-          for (std::size_t i = 0; i < cursor.size(); ++i, ++pick) {
+        .run(Order::in_sequence, [&](auto& variants) {
+          for (std::size_t i = 0; i < variants.size(); ++i, ++pick) {
             for (const Key& key : variants[i]) best.offer({pick->score, key});
           }
         });

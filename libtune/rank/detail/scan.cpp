@@ -75,23 +75,25 @@ struct Tallies {
   std::array<Key, limit_count> cannot_launch{};
   Tally faulty{};
 
-  void add(const expr::LaneKernels& kernels, const double* outcomes, const Tally* rows,
-           std::size_t size) {
-    Key sum = 0;
-    for (std::size_t i = 0; i < size; ++i) sum += rows[i].count;
+  void add(const expr::LaneKernels& kernels, typename Walk<TallyAlgebra<Key>>::Rows& rows,
+           bool all_single) {
+    Key sum = all_single ? rows.size() : 0;
+    for (std::size_t i = 0; i < rows.size() && !all_single; ++i) sum += rows[i].count;
     valid += sum;
     // Refusals are negative, so one comparison finds both them and the contenders.
+    const double* outcomes = rows.column(0);
     std::array<std::int64_t, expr::column_stride> notable;
     const std::size_t count =
-        kernels.select_at_most(outcomes, top.threshold(), notable.data(), size);
+        kernels.select_at_most(outcomes, top.threshold(), notable.data(), rows.size());
     for (const std::int64_t i : std::span(notable).first(count)) {
+      const Tally row = rows[static_cast<std::size_t>(i)];
       if (outcomes[i] >= 0) {
-        top.offer({outcomes[i], rows[i].first, rows[i].count});
+        top.offer({outcomes[i], row.first, row.count});
       } else if (outcomes[i] > model::faulty_outcome) {
         cannot_launch[static_cast<std::size_t>(refused_by(static_cast<int>(outcomes[i])))] +=
-            rows[i].count;
+            row.count;
       } else {
-        TallyAlgebra<Key>::add(faulty, rows[i]);
+        TallyAlgebra<Key>::add(faulty, row);
       }
     }
   }
@@ -123,11 +125,11 @@ Tallies<Key> score_all(Job& job, const std::vector<Group>& groups, const KeyLayo
 
   const NodeId outcome = job.evaluator.outcome();
   const expr::LaneKernels& kernels = expr::lane_kernels();
+  const bool all_single = std::ranges::all_of(
+      groups, [&](const Group& group) { return (group.parameter_set() & ~job.read).none(); });
   tbb::enumerable_thread_specific<Tallies<Key>> by_thread(total);
   Walk<Algebra>(job.graph(), whole, layout, job.monitor, {&outcome, 1}, std::move(stored))
-      .run(Order::any, [&](const Cursor& cursor, const auto* rows) {
-        by_thread.local().add(kernels, cursor.column(0), rows, cursor.size());
-      });
+      .run(Order::any, [&](auto& rows) { by_thread.local().add(kernels, rows, all_single); });
   for (const Tallies<Key>& part : by_thread) total.absorb(part);
   return total;
 }

@@ -76,9 +76,10 @@ void keep_supported_values(const Graph& graph, Group& group, const Group& scope,
   std::vector<std::vector<bool>> supported;
   for (const auto& field : layout.fields) supported.emplace_back(field.indices.size());
   Walk<KeyAlgebra<std::uint64_t>>(graph, unfolded(arrange(graph, scope)), layout, monitor)
-      .run(Order::in_sequence, [&](const Cursor& cursor, const std::uint64_t* keys) {
+      .run(Order::in_sequence, [&](auto& rows) {
+        const std::uint64_t* keys = rows.elements();
         for (std::size_t f = 0; f < supported.size(); ++f) {
-          for (std::size_t i = 0; i < cursor.size(); ++i) {
+          for (std::size_t i = 0; i < rows.size(); ++i) {
             supported[f][position_in(layout.fields[f], keys[i])] = true;
           }
         }

@@ -18,8 +18,52 @@ template <class Algebra>
 class Walk {
  public:
   using Element = typename Algebra::Element;
-  /// Receives the output columns and each row's element.
-  using Visit = std::function<void(const Cursor&, const Element*)>;
+
+  /// A batch of a step's rows. Their elements are worked out only if asked for, since a ranker
+  /// needs those of few rows.
+  class Rows {
+   public:
+    Rows(const Walk& walk, const Step& step, const Cursor& cursor, const Element* inherited)
+        : algebra_(walk.algebra_),
+          own_(walk.own_[step.number].data()),
+          cursor_(cursor),
+          inherited_(inherited) {}
+
+    [[nodiscard]] std::size_t size() const { return cursor_.size(); }
+    [[nodiscard]] const double* column(std::size_t i) const { return cursor_.column(i); }
+    [[nodiscard]] Element operator[](std::size_t i) const {
+      if (filled_) return elements_[i];
+      return algebra_.times(parent_elements()[cursor_.parents()[i]], own_[cursor_.rows()[i]]);
+    }
+    /// All of them, padded as a column is.
+    Element* elements() {
+      if (std::exchange(filled_, true)) return elements_.data();
+      elements_.resize(size() + expr::lane_padding);
+      const Element* from_parent = parent_elements();
+      const std::int64_t* parents = cursor_.parents();
+      const std::int64_t* rows = cursor_.rows();
+      const Element* own = own_;
+      Element* out = elements_.data();
+      for (std::size_t i = 0, end = size(); i < end; ++i)
+        out[i] = algebra_.times(from_parent[parents[i]], own[rows[i]]);
+      return out;
+    }
+    void forget() { filled_ = false; }
+
+   private:
+    [[nodiscard]] const Element* parent_elements() const {
+      return inherited_ + cursor_.first_parent();
+    }
+
+    const Algebra& algebra_;
+    const Element* own_;
+    const Cursor& cursor_;
+    const Element* inherited_;
+    std::vector<Element> elements_;
+    bool filled_ = false;
+  };
+
+  using Visit = std::function<void(Rows&)>;
   /// The elements of the rows of variables that stand for a whole group.
   using Stored = std::map<const Variable*, std::vector<Element>>;
 
@@ -42,7 +86,7 @@ class Walk {
   /// The sum over a chain that has only folds.
   [[nodiscard]] Element total() const {
     Element sum{};
-    run(Order::in_sequence, [&](const Cursor&, const Element* elements) { sum = elements[0]; });
+    run(Order::in_sequence, [&](Rows& rows) { sum = rows[0]; });
     return sum;
   }
 
@@ -64,13 +108,15 @@ class Walk {
       const std::int64_t* rows = cursor.rows();
       const std::size_t size = cursor.size();
       if (step.folds.empty()) {
-        for (std::size_t i = 0; i < size; ++i) algebra_.add(parent_sums[parents[i]], own[rows[i]]);
+        add_to_parents(parent_sums, parents, size,
+                       [=](std::size_t i) -> auto& { return own[rows[i]]; });
         continue;
       }
       elements.resize(size);
       expr::gather(own, rows, elements.data(), size);
       multiply_by_folds(step, cursor, elements.data());
-      for (std::size_t i = 0; i < size; ++i) algebra_.add(parent_sums[parents[i]], elements[i]);
+      add_to_parents(parent_sums, parents, size,
+                     [&](std::size_t i) -> auto& { return elements[i]; });
     }
   }
 
@@ -106,6 +152,18 @@ class Walk {
     return range.begin + (size / expr::batch_rows + 1) / 2 * expr::batch_rows;
   }
 
+  // Rows of one parent come together, so its sum can stay in registers.
+  template <class ElementAt>
+  void add_to_parents(Element* sums, const std::int64_t* parents, std::size_t size,
+                      ElementAt element_at) const {
+    for (std::size_t i = 0; i < size;) {
+      const std::int64_t parent = parents[i];
+      Element sum = std::move(sums[parent]);
+      for (; i < size && parents[i] == parent; ++i) algebra_.add(sum, element_at(i));
+      sums[parent] = std::move(sum);
+    }
+  }
+
   void multiply_by_folds(const Step& step, const Cursor& cursor, Element* elements) const {
     std::vector<Element> sums;
     for (const Step& child : step.folds) {
@@ -136,27 +194,18 @@ class Walk {
       return;
     }
     Cursor cursor(step, above, range);
-    const Element* own = own_[step.number].data();
-    std::vector<Element> elements(std::min(range.end - range.begin, expr::batch_rows) +
-                                  expr::lane_padding);
-    while (cursor.next(monitor_)) {
-      const Element* from_parent = inherited + cursor.first_parent();
-      const std::int64_t* parents = cursor.parents();
-      const std::int64_t* rows = cursor.rows();
-      for (std::size_t i = 0, size = cursor.size(); i < size; ++i) {
-        elements[i] = algebra_.times(from_parent[parents[i]], own[rows[i]]);
-      }
+    for (Rows rows(*this, step, cursor, inherited); cursor.next(monitor_); rows.forget()) {
       if constexpr (Algebra::can_fold) {
         if (!step.folds.empty()) {
-          multiply_by_folds(step, cursor, elements.data());
-          drop_empty(cursor, elements.data());
+          multiply_by_folds(step, cursor, rows.elements());
+          drop_empty(cursor, rows.elements());
         }
       }
       if (cursor.size() == 0) continue;
       if (step.next) {
-        follow(*step.next, &cursor, elements.data(), cursor.below(*step.next), order, visit);
+        follow(*step.next, &cursor, rows.elements(), cursor.below(*step.next), order, visit);
       } else {
-        visit(cursor, elements.data());
+        visit(rows);
       }
     }
   }
@@ -176,11 +225,10 @@ std::optional<std::vector<typename Algebra::Element>> collect(const Graph& graph
   struct TooMany {};
   std::vector<typename Algebra::Element> rows;
   try {
-    Walk<Algebra>(graph, chain, layout, monitor)
-        .run(Order::in_sequence, [&](const Cursor& cursor, const auto* elements) {
-          rows.insert(rows.end(), elements, elements + cursor.size());
-          if (rows.size() > most) throw TooMany{};
-        });
+    Walk<Algebra>(graph, chain, layout, monitor).run(Order::in_sequence, [&](auto& batch) {
+      rows.insert(rows.end(), batch.elements(), batch.elements() + batch.size());
+      if (rows.size() > most) throw TooMany{};
+    });
   } catch (const TooMany&) {
     return std::nullopt;
   }

@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tune_bench ${sources})
+tune_unity(tune_bench)
+target_compile_definitions(tune_bench PRIVATE TUNE_COMMAND="$<TARGET_FILE:tune>")
+target_link_libraries(tune_bench PRIVATE libtune::libtune tune_oracle benchmark::benchmark_main
+                      fmt::fmt)
+add_dependencies(tune_bench tune)

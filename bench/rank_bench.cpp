@@ -1,0 +1,50 @@
+#include "support.hpp"
+
+#include <libtune/tune.hpp>
+
+namespace tune::bench {
+namespace {
+
+void rank_eight(benchmark::State& state) {
+  const std::vector<std::string> files = eight_spaces(state);
+  for ([[maybe_unused]] auto iteration : state) {
+    for (const std::string& file : files) {
+      benchmark::DoNotOptimize(
+          rank(read_kernel(file), find_device("h100-sxm"), {.top = 100, .run = {.threads = 1}}));
+    }
+  }
+}
+BENCHMARK(rank_eight)->Unit(benchmark::kMillisecond);
+
+// The model reads every parameter, so each valid configuration is scored on its own.
+void time_scoring(benchmark::State& state, const Kernel& kernel) {
+  const Device device = find_device("h100-sxm");
+  for ([[maybe_unused]] auto iteration : state) {
+    const Ranking ranking =
+        rank(kernel, device, {.run = {.threads = static_cast<int>(state.range(0))}});
+    if (ranking.results.at(0).variants != 1) return state.SkipWithError("some were skipped");
+    state.counters["items"] = ranking.counts.valid.to_double();
+  }
+}
+
+void score_launch(benchmark::State& state) {
+  time_scoring(state, parse_kernel(R"-(
+    constraints = ["32 <= bx * by <= 512"]
+    [parameters]
+    bx = "range(1, 513)"
+    by = "range(1, 65)"
+    tx = "range(1, 17)"
+    ty = "range(1, 17)"
+    unroll = "range(1, 17)"
+    stages = "range(1, 7)"
+    [launch]
+    block = ["bx", "by"]
+    grid = ["cdiv(8192, bx * tx)", "cdiv(8192, by * ty)"]
+    [resources]
+    registers = "24 + tx * ty // 4 + 2 * unroll"
+    dynamic_shared_bytes = "4 * stages * (bx * tx + by * ty)")-"));
+}
+BENCHMARK(score_launch)->Arg(1)->Arg(2)->UseRealTime()->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace tune::bench

@@ -1,0 +1,44 @@
+"""Prints the ratios that libtune has targets for, from Google Benchmark's JSON output."""
+
+import json
+import statistics
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+
+# What is compared, libtune's benchmark, the other one, and how many times as fast libtune should be.
+TARGETS = [
+    ("Batch occupancy, against cuda_occupancy.h", "batch_occupancy", "cuda_occupancy_loop", 10),
+    ("Listing eight spaces, against Kernel Tuner", "list_eight", "kernel_tuner_eight", 100),
+    ("Ranking eight spaces, against Kernel Tuner", "rank_eight", "kernel_tuner_eight", 100),
+    ("Scoring the launch, against cuda_occupancy.h", "score_launch/1", "cuda_occupancy_loop", 4),
+    ("Scoring, two threads against one", "score_launch/2", "score_launch/1", 1.7),
+    ("Counting, two threads against one", "count_coupled/2", "count_coupled/1", 1.7),
+]
+
+
+def seconds_per_item(path: Path) -> dict[str, float]:
+    """The median over repetitions. A benchmark that counts no items is one item."""
+    samples: dict[str, list[float]] = defaultdict(list)
+    for run in json.loads(path.read_text(encoding="utf-8"))["benchmarks"]:
+        if run["run_type"] == "iteration" and not run.get("error_occurred"):
+            name = run["name"].split("/iterations")[0].split("/real_time")[0]
+            samples[name].append(run["real_time"] * SECONDS[run["time_unit"]] / run.get("items", 1))
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def main() -> None:
+    times = seconds_per_item(Path(sys.argv[1]))
+    print(f"\n{'Times as fast':<58}{'measured':>10}{'target':>8}")
+    for title, ours, other, target in TARGETS:
+        if ours in times and other in times:
+            ratio = times[other] / times[ours]
+            print(f"{title:<58}{ratio:>10.2f}{target:>8}  {'' if ratio >= target else 'MISSED'}")
+        else:
+            print(f"{title:<58}{'not run':>10}{target:>8}")
+
+
+if __name__ == "__main__":
+    main()
