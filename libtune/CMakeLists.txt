@@ -19,7 +19,7 @@ target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
   Boost::headers fmt::fmt nlohmann_json::nlohmann_json taocpp::pegtl TBB::tbb
-  tomlplusplus::tomlplusplus ZLIB::ZLIB ${TUNE_CSV_LIBRARY})
+  tomlplusplus::tomlplusplus ZLIB::ZLIB ${TUNE_CSV_LIBRARY} ${CMAKE_DL_LIBS})
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE
                            $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)

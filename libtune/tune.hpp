@@ -3,6 +3,7 @@
 // All that the main job needs.
 #include <libtune/device/catalogue.hpp>
 #include <libtune/io/spec.hpp>
-#include <libtune/occupancy/occupancy.hpp>
+#include <libtune/occupancy/launch.hpp>
+#include <libtune/rank/explain.hpp>
 #include <libtune/rank/rank.hpp>
 #include <libtune/space/space.hpp>

@@ -55,6 +55,9 @@ std::string help(const Command& command);
 
 Command rank_command();
 Command space_command();
+Command occupancy_command();
+Command explain_command();
 Command devices_command();
+Command init_command();
 
 }  // namespace tune::cli

@@ -13,7 +13,7 @@ namespace tune::cli {
 namespace {
 
 std::vector<std::string> names_of(const std::vector<Format>& formats) {
-  constexpr std::array all{"table", "json", "csv"};
+  constexpr std::array all{"table", "json", "csv", "html"};
   std::vector<std::string> names;
   names.reserve(formats.size());
   for (const Format format : formats) names.emplace_back(all.at(static_cast<std::size_t>(format)));
@@ -30,19 +30,24 @@ Options concatenated(std::initializer_list<Options> parts) {
 
 Options device_options() {
   return {{"device", "DEVICE",
-           "an id or name from 'tune devices', a capability such as sm_86, or a device file"},
-          {"sm-count", "N", "the number of SMs, in place of the device's"}};
+           "an id or name from 'tune devices', a capability such as sm_86, a device file, or auto"},
+          {"sm-count", "N", "the number of SMs, in place of the device's"},
+          {"gpc-layout", "N,N,...", "the SMs of each GPC, for clusters"}};
 }
 
 Device device_of(const Arguments& arguments) {
   return load_device({.name = arguments.required("device"),
-                      .sm_count = arguments.integer("sm-count", 1, most_sms)});
+                      .sm_count = arguments.integer("sm-count", 1, most_sms),
+                      .gpc_layout = arguments.text("gpc-layout")});
+}
+
+Option set_option() {
+  return {"set", "NAME=VALUE", "override a problem value, or a parameter's list; may be repeated",
+          Option::Times::repeated};
 }
 
 Options kernel_options() {
-  return {{"set", "NAME=VALUE", "override a problem value, or a parameter's list; may be repeated",
-           Option::Times::repeated},
-          {"only", "FILE.csv", "consider only these configurations"}};
+  return {set_option(), {"only", "FILE.csv", "consider only these configurations"}};
 }
 
 KernelRequest kernel_request(const Arguments& arguments, const std::string& spec) {

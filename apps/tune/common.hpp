@@ -14,6 +14,7 @@ Options concatenated(std::initializer_list<Options> parts);
 Options device_options();
 Device device_of(const Arguments& arguments);
 
+Option set_option();
 Options kernel_options();
 KernelRequest kernel_request(const Arguments& arguments, const std::string& spec);
 

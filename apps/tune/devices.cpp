@@ -1,6 +1,7 @@
 #include "common.hpp"
 
 #include <libtune/device/catalogue.hpp>
+#include <libtune/device/detect.hpp>
 #include <libtune/device/device_file.hpp>
 #include <libtune/io/print_devices.hpp>
 
@@ -14,9 +15,10 @@ Exit run_devices(const Arguments& arguments, Output& out) {
   std::vector<Device> named;
   named.reserve(arguments.operands.size());
   for (const std::string& name : arguments.operands) named.push_back(load_device({name}));
+  if (arguments.has("detect")) named = detect_devices();
   if (arguments.has("architectures")) {
     print(out, architectures(), format);
-  } else if (named.size() == 1 && format == Format::table) {
+  } else if (arguments.operands.size() == 1 && format == Format::table) {
     out << to_toml(named[0]);
   } else {
     print(out, named.empty() ? products() : named, format);
@@ -33,6 +35,7 @@ Command devices_command() {
           SIZE_MAX,
           "List the catalogue, or show one device as a device file.",
           {{"architectures", "", "list the capabilities and their limits instead"},
+           {"detect", "", "list the installed NVIDIA GPUs instead"},
            format_option(devices_formats)},
           run_devices};
 }

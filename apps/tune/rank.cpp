@@ -6,7 +6,7 @@
 namespace tune::cli {
 namespace {
 
-const std::vector rank_formats{Format::table, Format::json, Format::csv};
+const std::vector rank_formats{Format::table, Format::json, Format::csv, Format::html};
 
 Exit run_rank(const Arguments& arguments, Output& out) {
   const Format format = format_of(arguments, rank_formats);

@@ -3,10 +3,13 @@
 #include <libtune/core/error.hpp>
 
 #include <fmt/format.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 namespace tune {
@@ -40,6 +43,26 @@ std::string read_file(const std::string& path, std::size_t limit_bytes) {
     }
   }
   return bytes;
+}
+
+void replace_file(const std::string& path, std::string_view contents) {
+  static std::atomic<int> serial = 0;
+  // Through a link to the file itself; and a device or a pipe can only be written in place.
+  std::error_code ignored;
+  const bool exists = std::filesystem::exists(path, ignored);
+  const bool in_place = exists && !std::filesystem::is_regular_file(path, ignored);
+  const std::string target = exists && !in_place ? std::filesystem::canonical(path).string() : path;
+  const std::string written =
+      in_place ? path : fmt::format("{}.{}-{}.tmp", target, getpid(), serial++);
+  std::FILE* file = std::fopen(written.c_str(), "wbe");
+  bool done = file != nullptr &&
+              std::fwrite(contents.data(), 1, contents.size(), file) == contents.size() &&
+              std::fflush(file) == 0 && (in_place || fsync(fileno(file)) == 0);
+  done = file != nullptr && std::fclose(file) == 0 && done;
+  if (done && (in_place || std::rename(written.c_str(), target.c_str()) == 0)) return;
+  const std::string cause = std::generic_category().message(errno);
+  if (!in_place) std::filesystem::remove(written, ignored);
+  throw Error({path}, "cannot write: " + cause);
 }
 
 void require_text(std::string_view bytes, const std::string& path) {

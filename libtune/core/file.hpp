@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace tune {
 
@@ -21,6 +22,9 @@ class InputFile {
 
 /// A whole file. Throws once it has passed `limit_bytes`, so an endless one is refused too.
 std::string read_file(const std::string& path, std::size_t limit_bytes);
+
+/// Writes a file whole or not at all: a reader, or a crash, sees the old contents or the new.
+void replace_file(const std::string& path, std::string_view contents);
 
 /// Throws unless the bytes can be UTF-8 text; UTF-16 and binary files have NUL bytes.
 void require_text(std::string_view bytes, const std::string& path);

@@ -31,6 +31,16 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
 }
 
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find_first_of(separators, start), text.size());
+    if (const auto part = trim(text.substr(start, end - start)); !part.empty())
+      parts.emplace_back(part);
+  }
+  return parts;
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));
 }
@@ -45,6 +55,10 @@ std::string quote(std::string_view text) {
   constexpr std::size_t shown_characters = 120;
   const std::string shown = fmt::format("{:.{}}", text, shown_characters);
   return "'" + printable(shown) + (shown.size() < text.size() ? "...'" : "'");
+}
+
+std::string counted(double number, std::string_view noun) {
+  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
 }
 
 std::string describe_duration(double seconds) {

@@ -10,6 +10,8 @@ namespace tune {
 std::string lower_case(std::string_view text);
 bool same_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
+/// The trimmed parts between any of the separators, without those that are empty.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 /// Text with control characters replaced, so that it cannot steer a terminal or break a line.
@@ -17,6 +19,9 @@ std::string printable(std::string_view text);
 
 /// Users' text as a message shows it: printable, between quotes, and cut if it is long.
 std::string quote(std::string_view text);
+
+/// "1 block", "2 blocks".
+std::string counted(double number, std::string_view noun);
 
 /// "40 s", "12 min", "3.5 hours".
 std::string describe_duration(double seconds);

@@ -3,6 +3,7 @@
 #include <libtune/core/error.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/device/detail/embedded.hpp>
+#include <libtune/device/detect.hpp>
 #include <libtune/device/device_file.hpp>
 
 #include <algorithm>
@@ -92,6 +93,7 @@ Device find_product(const std::string& name) {
 }
 
 Device find_device(const std::string& name) {
+  if (name == "auto") return detect_devices().front();
   if (lower_case(name).ends_with(".toml") || name.starts_with('/') || name.starts_with("./"))
     return read_device(name);
   if (!capability_name(name)) return find_product(name);

@@ -18,8 +18,9 @@ Architecture find_architecture(const std::string& capability);
 /// From an id or a driver's name. An unknown or ambiguous name is an Error that lists near matches.
 Device find_product(const std::string& name);
 
-/// A product, a capability or the path of a device file. A capability has the product facts of its
-/// reference part, or none if the catalogue has no such product.
+/// A product, a capability, the path of a device file, or "auto" for the first installed GPU. A
+/// capability has the product facts of its reference part, or none if the catalogue has no such
+/// part.
 Device find_device(const std::string& name);
 
 }  // namespace tune

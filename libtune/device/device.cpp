@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <numeric>
 #include <ostream>
 
 namespace tune {
@@ -40,6 +42,18 @@ Device with_sm_count(Device device, int sm_count) {
   device.sm_count = sm_count;
   device.gpc_count = 0;
   device.cluster_gpc_layout.clear();
+  return device;
+}
+
+Device with_gpc_layout(Device device, std::vector<int> sms) {
+  if (sms.empty() || std::ranges::min(sms) < 1 ||
+      std::accumulate(sms.begin(), sms.end(), 0.0) > require_sm_count(device)) {
+    throw Error(
+        fmt::format("a GPC layout must be positive numbers of SMs that add up to at most {}",
+                    require_sm_count(device)));
+  }
+  device.cluster_gpc_layout = std::move(sms);
+  std::erase(device.unconfirmed, "cluster_gpc_layout");
   return device;
 }
 

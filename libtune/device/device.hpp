@@ -48,6 +48,9 @@ int require_sm_count(const Device& device);
 /// The same part with another number of SMs, and so with no known GPC layout.
 Device with_sm_count(Device device, int sm_count);
 
+/// The same part with a card's own GPC layout.
+Device with_gpc_layout(Device device, std::vector<int> sms);
+
 std::ostream& operator<<(std::ostream& out, const Device& device);
 
 }  // namespace tune

@@ -127,6 +127,8 @@ Device parse_device(std::string_view text, const std::string& file) {
   if (const auto base = root.find("based_on")) {
     device = found_at(*base, find_product);
     device.is_reference = false;
+    std::erase_if(device.unconfirmed,
+                  [&](const std::string& key) { return root.find(key).has_value(); });
     if (const auto count = root.find("sm_count")) {
       device = with_sm_count(device, static_cast<int>(count->integer(1, most_sms)));
     }

@@ -7,7 +7,7 @@
 
 namespace tune {
 
-enum class Format : std::uint8_t { table, json, csv };
+enum class Format : std::uint8_t { table, json, csv, html };
 
 /// Text on its way to a stream, passed on in large pieces.
 class Output {

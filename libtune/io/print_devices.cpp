@@ -13,7 +13,7 @@ namespace {
 auto field_writer(RecordWriter& writer) {
   return [&writer]<class Member>(const Key& key, const Member& member) {
     const bool unknown = key.zero == Key::Zero::unknown && member == Member{};
-    writer.field(key.name, unknown ? std::nullopt : std::optional(member));
+    writer.field(key.name, when(!unknown, member));
   };
 }
 

@@ -2,6 +2,8 @@
 
 #include <libtune/core/text.hpp>
 #include <libtune/io/csv_writer.hpp>
+#include <libtune/io/html/occupancy_plots.hpp>
+#include <libtune/io/html/page.hpp>
 #include <libtune/io/json_writer.hpp>
 #include <libtune/io/print_devices.hpp>
 
@@ -29,6 +31,30 @@ void print_csv(Output& out, const Ranking& ranking) {
   writer.value([&] { write_fields(writer, blank); });
 }
 
+void print_page(Output& out, const Ranking& ranking) {
+  html::begin_page(out, heading(ranking));
+  html::paragraphs(out, {describe(ranking.counts)});
+  if (!ranking.results.empty()) {
+    html::heading(out, "Leaders");
+    html::table(out, table_columns(ranking.results), ranking.results.size());
+    html::paragraphs(out, footnotes(ranking));
+    const Candidate& winner = ranking.results[0];
+    const LaunchReport report = examine(ranking.device, winner.launch());
+    html::heading(out, "The winner: " + to_string(winner.config));
+    html::paragraphs(out, describe(ranking.device, report));
+    html::table(out,
+                {{"part of the score",
+                  [&](std::size_t i) { return std::string(winner.breakdown[i].name); }, true},
+                 {"estimate",
+                  [&](std::size_t i) { return fmt::format("{:.4g}", winner.breakdown[i].value); }}},
+                winner.breakdown.size());
+    html::plots(out, html::occupancy_plots(
+                         ranking.device, report,
+                         sweep_block_sizes(ranking.device.architecture, winner.resources)));
+  }
+  html::end_page(out);
+}
+
 }  // namespace
 
 std::string describe(const Counts& counts) {
@@ -43,18 +69,6 @@ std::string describe(const Counts& counts) {
       grouped(counts.cartesian), grouped(counts.cartesian - counts.valid),
       grouped(counts.valid - counts.launchable), reasons.empty() ? "" : " (" + join(reasons) + ")",
       grouped(counts.launchable));
-}
-
-std::string describe(const Dimensions& dimensions) {
-  std::string text = std::to_string(dimensions[0]);
-  if (dimensions[1] != 1 || dimensions[2] != 1) text += "x" + std::to_string(dimensions[1]);
-  return dimensions[2] != 1 ? text + "x" + std::to_string(dimensions[2]) : text;
-}
-
-std::string describe(const std::vector<Limit>& limits) {
-  std::string text;
-  for (const Limit limit : limits) text.append(text.empty() ? "" : ", ").append(to_string(limit));
-  return text;
 }
 
 std::string heading(const Ranking& ranking) {
@@ -81,6 +95,16 @@ std::vector<std::string> footnotes(const Ranking& ranking) {
     notes.push_back(fmt::format("Shared memory above {} bytes needs the opt-in.",
                                 ranking.device.architecture.shared_bytes_per_block));
   }
+  if (any([](const Candidate& c) { return c.cluster_fit && c.cluster_fit->layout_is_assumed; })) {
+    notes.emplace_back(
+        "Resident clusters rest on an assumed GPC layout; --gpc-layout gives a card's own.");
+  }
+  if (any([](const Candidate& c) {
+        return c.cluster_fit && c.cluster_fit->needs_non_portable_opt_in;
+      })) {
+    notes.push_back(fmt::format("Clusters above {} blocks need the non-portable opt-in.",
+                                ranking.device.architecture.max_cluster_portable));
+  }
   return notes;
 }
 
@@ -101,6 +125,11 @@ std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
     add("variants", [](Row c) { return grouped(c.variants); });
   add("block", [](Row c) { return describe(c.block); });
   add("grid", [](Row c) { return describe(c.grid); });
+  if (!results.empty() && results[0].cluster_fit) {
+    add("cluster", [](Row c) { return describe(c.cluster); });
+    add("idle SMs",
+        [](Row c) { return std::to_string(c.cluster_fit.value_or(ClusterFit()).idle_sms); });
+  }
   add("regs", [](Row c) { return or_unknown(c.registers()); });
   add("shared", [](Row c) { return or_unknown(c.shared_bytes()); });
   add("blocks/SM", [](Row c) { return std::to_string(c.occupancy.active_blocks_per_sm); });
@@ -115,6 +144,7 @@ std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
 
 void print(Output& out, const Ranking& ranking, Format format) {
   if (format == Format::csv) return print_csv(out, ranking);
+  if (format == Format::html) return print_page(out, ranking);
   if (format == Format::json) {
     JsonWriter writer(out);
     return writer.value([&] { write_fields(writer, ranking); });

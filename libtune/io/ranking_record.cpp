@@ -6,15 +6,6 @@ void write_fields(RecordWriter& writer, const Config& config) {
   for (std::size_t i = 0; i < config.size(); ++i) writer.field(config.name(i), config.value(i));
 }
 
-void write_fields(RecordWriter& writer, const Occupancy& occupancy) {
-  writer.field("active_blocks_per_sm", occupancy.active_blocks_per_sm);
-  writer.field("active_warps_per_sm", occupancy.active_warps_per_sm);
-  writer.field("max_warps_per_sm", occupancy.max_warps_per_sm);
-  writer.field("occupancy", occupancy.occupancy);
-  writer.field("limiters", occupancy.limiters());
-  writer.field("needs_opt_in", occupancy.needs_opt_in);
-}
-
 void write_fields(RecordWriter& writer, const Estimate& estimate) {
   writer.field("block", estimate.block);
   writer.field("grid", estimate.grid);
@@ -26,7 +17,14 @@ void write_fields(RecordWriter& writer, const Estimate& estimate) {
   writer.field("occupancy_is_upper_bound", estimate.occupancy_is_upper_bound());
   writer.field("waves", estimate.waves.waves);
   writer.field("last_wave_fill", estimate.waves.last_wave_fill);
+  if (estimate.cluster_fit) {
+    writer.field("cluster", estimate.cluster);
+    write_fields(writer, *estimate.cluster_fit);
+  }
   writer.field("score", estimate.score);
+  writer.field("breakdown", [&] {
+    for (const auto& [name, value] : estimate.breakdown) writer.field(name, value);
+  });
 }
 
 void write_fields(RecordWriter& writer, const Candidate& candidate) {
@@ -44,13 +42,8 @@ void write_fields(RecordWriter& writer, const Candidate& candidate) {
 
 void write_fields(RecordWriter& writer, const Ranking& ranking) {
   const Counts& counts = ranking.counts;
-  const Device& device = ranking.device;
   writer.field("kernel", ranking.kernel);
-  writer.field("device", device.id);
-  writer.field("architecture", device.architecture.name);
-  writer.field("sm_count", device.sm_count);
-  writer.field("reference_part",
-               device.reference_part.empty() ? std::nullopt : std::optional(device.reference_part));
+  write_device_summary(writer, ranking.device);
   writer.field("problem", ranking.problem);
   writer.field("counts", [&] {
     writer.field("cartesian", counts.cartesian);

@@ -11,6 +11,12 @@
 
 namespace tune {
 
+/// A field that is null unless `known`.
+template <class T>
+std::optional<T> when(bool known, T item) {
+  return known ? std::optional<T>(std::move(item)) : std::nullopt;
+}
+
 /// Receives a result as nested names and values. Each kind of result is written to one of these by
 /// one function, so that every format and interface has the same fields.
 class RecordWriter {

@@ -11,7 +11,27 @@ namespace tune {
 
 Device load_device(const DeviceRequest& request) {
   Device device = find_device(request.name);
-  return request.sm_count ? with_sm_count(std::move(device), *request.sm_count) : device;
+  if (request.sm_count) device = with_sm_count(std::move(device), *request.sm_count);
+  if (!request.gpc_layout) return device;
+  std::vector<int> sms;
+  for (const std::string& part : split(*request.gpc_layout, ",;")) {
+    const Value size = parse_value(part);
+    const auto* whole = std::get_if<std::int64_t>(&size);
+    sms.push_back(
+        whole != nullptr ? static_cast<int>(std::clamp<std::int64_t>(*whole, 0, INT32_MAX)) : 0);
+  }
+  return with_gpc_layout(std::move(device), std::move(sms));
+}
+
+NamedValues parse_config(const std::vector<std::string>& assignments) {
+  NamedValues config;
+  for (const std::string& assignment : split(join(assignments), ", ")) {
+    const std::vector<std::string> sides = split(assignment, "=");
+    if (sides.size() != 2) throw Error("expected name=value, not " + quote(assignment));
+    if (find_value(config, sides[0]) != nullptr) throw Error(quote(sides[0]) + " is given twice");
+    config.push_back({sides[0], parse_value(sides[1])});
+  }
+  return config;
 }
 
 Axes axes_of(SpaceDescription space, const NamedValues& facts) {

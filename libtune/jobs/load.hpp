@@ -17,6 +17,8 @@ using Notify = std::function<void(const std::string&)>;
 struct DeviceRequest {
   std::string name{};
   std::optional<int> sm_count{};
+  /// "18,18,16".
+  std::optional<std::string> gpc_layout{};
 };
 
 Device load_device(const DeviceRequest& request);
@@ -32,6 +34,9 @@ struct KernelRequest {
 
 /// `facts` are those of the device, which value lists may use.
 Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const Notify& notify);
+
+/// From assignments such as "bx=32,by=4" or "bx=32 by=4".
+NamedValues parse_config(const std::vector<std::string>& assignments);
 
 /// The parameters' value lists, without the work of looking at the constraints.
 Axes axes_of(SpaceDescription space, const NamedValues& facts);

@@ -14,6 +14,8 @@ struct LaunchDescription {
   std::vector<Expression> block{};
   /// In blocks.
   std::vector<Expression> grid{};
+  /// In blocks. Empty for a launch without clusters.
+  std::vector<Expression> cluster{};
 
   bool operator==(const LaunchDescription&) const = default;
 };

@@ -1,26 +1,31 @@
 #pragma once
 
-#include <libtune/occupancy/occupancy.hpp>
-#include <libtune/occupancy/waves.hpp>
+#include <libtune/occupancy/launch.hpp>
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace tune {
-
-using Dimensions = std::array<std::int64_t, 3>;
 
 /// Where the figure for a resource came from.
 enum class Origin : std::uint8_t { unknown, declared, compiled };
 
 std::string_view to_string(Origin origin);
 
+struct ScorePart {
+  std::string_view name{};
+  double value = 0;
+
+  bool operator==(const ScorePart&) const = default;
+};
+
 /// What the model says of one configuration.
 struct Estimate {
-  Dimensions block{1, 1, 1};
-  Dimensions grid{1, 1, 1};
+  Dimensions block = one_by_one;
+  Dimensions grid = one_by_one;
+  Dimensions cluster = one_by_one;
   /// An unknown resource is zero here, which makes the occupancy an upper bound.
   Block resources{};
   Origin registers_origin = Origin::unknown;
@@ -28,10 +33,14 @@ struct Estimate {
   /// Set if it cannot launch. The waves and the score are then zero.
   std::optional<Limit> refused_by{};
   Occupancy occupancy{};
+  /// Set if the spec has a cluster.
+  std::optional<ClusterFit> cluster_fit{};
   Waves waves{};
   /// Lower is better. docs/model.md says what it measures.
   double score = 0;
+  std::vector<ScorePart> breakdown{};
 
+  [[nodiscard]] Launch launch() const { return {block, resources, grid, cluster}; }
   [[nodiscard]] std::optional<int> registers() const;
   [[nodiscard]] std::optional<std::int64_t> shared_bytes() const;
   [[nodiscard]] bool occupancy_is_upper_bound() const { return !registers() || !shared_bytes(); }

@@ -9,20 +9,26 @@ namespace tune {
 Ranking rank(const Kernel& kernel, const Device& device, const RankOptions& options) {
   if (options.top == 0) throw Error("the number of results must be at least 1");
   ranking::Job job(kernel, device, options.run);
-  auto [counts, picks] = scan(job, options.top);
-  if (options.expand) picks = expand(job, std::move(picks), options.top);
+  ranking::Scan found = scan(job, options.top);
+  if (options.expand) found.picks = expand(job, std::move(found.picks), options.top);
+  return ranking_of(job, std::move(found));
+}
 
-  Ranking ranking{
-      .kernel = kernel.name, .device = device, .problem = kernel.space.problem, .counts = counts};
+Ranking ranking::ranking_of(const Job& job, Scan scan) {
+  std::vector<Pick>& picks = scan.picks;
+  Ranking ranking{.kernel = job.kernel.name,
+                  .device = job.device,
+                  .problem = job.kernel.space.problem,
+                  .counts = scan.counts};
   for (const Axis& axis : *job.network.axes) ranking.parameters.push_back(axis.name);
   std::vector<Config> configs;
   configs.reserve(picks.size());
-  for (ranking::Pick& pick : picks) configs.push_back(std::move(pick.config));
-  const std::vector<Estimate> estimates = job.evaluator.estimates(configs);
+  for (Pick& pick : picks) configs.push_back(std::move(pick.config));
+  std::vector<Estimate> estimates = job.evaluator.estimates(configs);
   ranking.results.reserve(picks.size());
   for (std::size_t i = 0; i < picks.size(); ++i) {
     ranking.results.push_back(
-        {estimates[i], i + 1, std::move(configs[i]), std::move(picks[i].variants)});
+        {std::move(estimates[i]), i + 1, std::move(configs[i]), std::move(picks[i].variants)});
   }
   return ranking;
 }

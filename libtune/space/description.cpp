@@ -4,7 +4,6 @@
 #include <libtune/expr/detail/scope.hpp>
 
 #include <algorithm>
-#include <sstream>
 
 namespace tune {
 
@@ -35,8 +34,7 @@ Parameter parse_parameter(const std::string& name, const std::string& values) {
     return {name, Expression{.text = values, .key = name}};
   }
   std::vector<Value> list;
-  std::istringstream parts(values);
-  for (std::string part; std::getline(parts, part, ',');) list.push_back(parse_value(trim(part)));
+  for (const std::string& part : split(values, ",")) list.push_back(parse_value(part));
   return {name, std::move(list)};
 }
 

@@ -33,7 +33,6 @@ TEST(Catalogue, AgreesWithTheReferenceTables) {
   if (data_path("hardware").empty()) GTEST_SKIP() << "TUNE_DATA does not have the hardware tables";
   CsvReader table(data_path("hardware/products.csv"), {"id"});
   while (const auto row = table.next()) {
-    if (row->cells[2].starts_with("gfx")) continue;
     const Device device = find_device(row->cells[0]);
     EXPECT_EQ(device.architecture, find_architecture(row->cells[2])) << device;
     EXPECT_EQ(std::to_string(device.sm_count), row->cells[4]) << device;

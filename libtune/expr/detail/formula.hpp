@@ -60,6 +60,9 @@ inline Formula ceil(Formula x) { return x.apply(Op::ceil); }
 inline Formula sqrt(Formula x) { return x.apply(Op::square_root); }
 inline Formula clamp(Formula x, double low, double high) { return min(max(x, low), high); }
 
+/// table[index], with the index kept within the table.
+Formula look_up(std::vector<double> table, Formula index);
+
 template <class A, class B>
 Formula select(Formula condition, A if_true, B if_false) {
   const NodeId first = condition.lift(if_true).id();

@@ -53,7 +53,8 @@ void read_space(const Field& root, SpaceDescription& space) {
 }
 
 void read_launch(const Field& table, LaunchDescription& launch) {
-  table.allow_only({"block", "grid"});
+  table.allow_only({"block", "grid", "cluster"});
+  if (const auto cluster = table.find("cluster")) launch.cluster = dimensions_of(*cluster);
   if (const auto block = table.find("block")) launch.block = dimensions_of(*block);
   if (const auto grid = table.find("grid")) launch.grid = dimensions_of(*grid);
 }

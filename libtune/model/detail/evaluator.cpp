@@ -13,10 +13,6 @@ Integer saturated(double value) {
   return static_cast<Integer>(std::clamp(value, -most, most));
 }
 
-double product_of(const Dimensions& d) {
-  return static_cast<double>(d[0]) * static_cast<double>(d[1]) * static_cast<double>(d[2]);
-}
-
 }  // namespace
 
 Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device)
@@ -24,14 +20,21 @@ Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& dev
       device_(device),
       inputs_(scope),
       launch_(launch_of(kernel, device, inputs_)) {
-  const Formula score = launch_score(launch_, device);
+  const Score score = launch_score(launch_, device);
   scope.check_unused();
-  outcome_ =
-      select(inputs_.faulty(), faulty_outcome, select(launch_.verdict > 0, score, launch_.verdict))
-          .id();
+  outcome_ = select(inputs_.faulty(), faulty_outcome,
+                    select(launch_.verdict > 0, score.total, launch_.verdict))
+                 .id();
   details_.push_back(
       {outcome_, [](Estimate& estimate, double outcome) { estimate.score = outcome; }});
   add_launch_details();
+  for (const auto& [name, formula] : score.parts) {
+    details_.push_back({formula.id(), [i = blank_.breakdown.size()](Estimate& e, double x) {
+                          e.breakdown[i].value = x;
+                        }});
+    blank_.breakdown.push_back({name});
+  }
+  if (!kernel.launch.cluster.empty()) blank_.cluster_fit.emplace();
   const ResourceDescription& resources = kernel.resources;
   if (resources.registers) blank_.registers_origin = Origin::declared;
   if (resources.static_shared_bytes || resources.dynamic_shared_bytes)
@@ -42,6 +45,8 @@ void Evaluator::add_launch_details() {
   const auto add = [&](Formula formula, auto store) { details_.push_back({formula.id(), store}); };
   for (std::size_t i = 0; i < 3; ++i) {
     add(launch_.block[i], [i](Estimate& e, double x) { e.block[i] = saturated<std::int64_t>(x); });
+    add(launch_.cluster[i],
+        [i](Estimate& e, double x) { e.cluster[i] = saturated<std::int64_t>(x); });
     add(launch_.grid[i], [i](Estimate& e, double x) { e.grid[i] = saturated<std::int64_t>(x); });
   }
   add(launch_.threads, [](Estimate& e, double x) { e.resources.threads = saturated<int>(x); });
@@ -84,8 +89,13 @@ std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs) cons
       if (estimate.score < 0) {
         estimate.refused_by = refused_by(static_cast<int>(std::exchange(estimate.score, 0)));
       } else {
-        estimate.waves = waves(product_of(estimate.grid),
-                               estimate.occupancy.active_blocks_per_sm * device_.sm_count);
+        if (estimate.cluster_fit)
+          estimate.cluster_fit =
+              cluster_fit(device_, estimate.resources, static_cast<int>(volume(estimate.cluster)));
+        estimate.waves = waves(volume(estimate.grid),
+                               estimate.cluster_fit
+                                   ? estimate.cluster_fit->resident_blocks()
+                                   : estimate.occupancy.active_blocks_per_sm * device_.sm_count);
       }
     }
   }

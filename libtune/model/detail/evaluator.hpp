@@ -41,7 +41,7 @@ class Evaluator {
   const expr::Graph& graph_;
   const Device& device_;
   Inputs inputs_;
-  Launch launch_;
+  LaunchFormulas launch_;
   expr::NodeId outcome_ = 0;
   Estimate blank_;
   std::vector<Detail> details_;

@@ -1,6 +1,7 @@
 #include <libtune/model/detail/launch.hpp>
 
 #include <libtune/expr/detail/lanes.hpp>
+#include <libtune/occupancy/cluster.hpp>
 
 namespace tune::model {
 namespace {
@@ -40,8 +41,9 @@ Formula residency(const Architecture& architecture, Formula threads,
       operands.push_back(resource->id());
     }
   }
-  auto look_up = [columns, batch = BatchOccupancy(architecture), &kernels = expr::lane_kernels()](
-                     const double* const* in, double* out, std::size_t size) {
+  auto find_blocks = [columns, batch = BatchOccupancy(architecture),
+                      &kernels = expr::lane_kernels()](const double* const* in, double* out,
+                                                       std::size_t size) {
     size = (size + expr::lane_padding - 1) / expr::lane_padding * expr::lane_padding;
     std::array<std::array<std::int32_t, expr::column_stride>, resource_keys.size() + 2> integers;
     BlockColumns blocks;
@@ -56,12 +58,24 @@ Formula residency(const Architecture& architecture, Formula threads,
                           .high = static_cast<double>(architecture.max_blocks_per_sm),
                           .may_be_real = true};
   return {threads.graph(),
-          threads.graph().external(std::move(look_up), std::move(operands), facts)};
+          threads.graph().external(std::move(find_blocks), std::move(operands), facts)};
+}
+
+// The blocks that the whole device holds at once; zero for a cluster that it cannot run.
+Formula resident_blocks(const Device& device, Formula blocks_per_sm, Formula cluster_size) {
+  const int sizes = std::max(1, device.architecture.max_cluster_non_portable) + 2;
+  const GpcLayout layout = gpc_layout(device);
+  std::vector<double> table;
+  for (int blocks = 0; blocks <= device.architecture.max_blocks_per_sm; ++blocks) {
+    for (int size = 0; size < sizes; ++size)
+      table.push_back(size * resident_clusters(device, layout, blocks, size));
+  }
+  return look_up(std::move(table), blocks_per_sm * sizes + min(cluster_size, sizes - 1));
 }
 
 }  // namespace
 
-Launch launch_of(const Kernel& kernel, const Device& device, Inputs& inputs) {
+LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs) {
   if (kernel.launch.block.empty() || kernel.launch.grid.empty()) {
     throw Error({kernel.file},
                 "ranking needs a block and a grid: the keys 'block' and 'grid' of [launch]");
@@ -69,6 +83,7 @@ Launch launch_of(const Kernel& kernel, const Device& device, Inputs& inputs) {
   const Architecture& a = device.architecture;
   const auto block = read_dimensions(kernel.launch.block, inputs);
   const auto grid = read_dimensions(kernel.launch.grid, inputs);
+  const auto cluster = read_dimensions(kernel.launch.cluster, inputs);
   std::vector<std::optional<Formula>> resources;
   for (const ResourceKey& key : resource_keys) {
     const auto& expression = kernel.resources.*key.described;
@@ -83,16 +98,26 @@ Launch launch_of(const Kernel& kernel, const Device& device, Inputs& inputs) {
       max(min(min(block[0], block[1]), block[2]) < 1, block[2] > a.max_block_z);
   const Formula resident = residency(a, select(misshapen, 0, threads), resources);
   const Formula bad_grid = any_outside(grid, {a.max_grid_x, a.max_grid_yz, a.max_grid_yz});
-  const Formula verdict = select(bad_grid, min(resident, refusal(Limit::grid)), resident);
+  Formula verdict = select(bad_grid, min(resident, refusal(Limit::grid)), resident);
 
   const double sm_count = require_sm_count(device);
   const Formula grid_blocks = product_of(grid);
   const Formula blocks_per_sm = max(resident, 1);
   // Blocks go to the SMs in turn, so the busiest gets this many over all the waves.
-  const Formula busiest = ceil(grid_blocks / sm_count);
+  Formula busiest = ceil(grid_blocks / sm_count);
+  if (!kernel.launch.cluster.empty()) {
+    const Formula capacity = resident_blocks(device, blocks_per_sm, product_of(cluster));
+    Formula bad_cluster =
+        max(capacity < 1, any_outside(cluster, {INT32_MAX, INT32_MAX, INT32_MAX}));
+    for (std::size_t i = 0; i < 3; ++i)
+      bad_cluster = max(bad_cluster, grid[i] % max(cluster[i], 1) > 0);
+    verdict = select(bad_cluster, min(verdict, refusal(Limit::cluster)), verdict);
+    busiest = ceil(grid_blocks * blocks_per_sm / max(capacity, 1));
+  }
   const Formula full_waves = ceil(busiest / blocks_per_sm) - 1;
   return {.block = block,
           .grid = grid,
+          .cluster = cluster,
           .resources = std::move(resources),
           .verdict = verdict,
           .threads = threads,

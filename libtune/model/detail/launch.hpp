@@ -11,9 +11,10 @@ namespace tune::model {
 
 /// A kernel's launch on a device, as formulas of the parameters. For a configuration that cannot
 /// launch, all but `verdict` hold harmless values.
-struct Launch {
+struct LaunchFormulas {
   std::array<Formula, 3> block;
   std::array<Formula, 3> grid;
+  std::array<Formula, 3> cluster;
   /// In the order of resource_keys; nothing where the spec leaves one out.
   std::vector<std::optional<Formula>> resources;
 
@@ -28,6 +29,6 @@ struct Launch {
   Formula last_blocks_per_sm;
 };
 
-Launch launch_of(const Kernel& kernel, const Device& device, Inputs& inputs);
+LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs);
 
 }  // namespace tune::model

@@ -2,7 +2,7 @@
 
 namespace tune::model {
 
-Formula launch_score(const Launch& launch, const Device& device) {
+Score launch_score(const LaunchFormulas& launch, const Device& device) {
   // Documented: a warp can issue a dependent arithmetic instruction every four cycles, so a
   // scheduler needs four warps to stay busy (CUDA Programming Guide, "Multiprocessor Level").
   constexpr double warps_to_fill_a_scheduler = 4;
@@ -12,7 +12,11 @@ Formula launch_score(const Launch& launch, const Device& device) {
   const auto wave_time = [&](Formula blocks) { return max(blocks * launch.warps, warps_to_fill); };
   const Formula time =
       launch.full_waves * wave_time(launch.blocks_per_sm) + wave_time(launch.last_blocks_per_sm);
-  return time * (a.warp_size * device.sm_count) / (launch.grid_blocks * launch.threads);
+  const Formula busiest = launch.full_waves * launch.blocks_per_sm + launch.last_blocks_per_sm;
+  return {time * (a.warp_size * device.sm_count) / (launch.grid_blocks * launch.threads),
+          {{"uneven_waves", busiest * device.sm_count / launch.grid_blocks},
+           {"idle_lanes", launch.warps * a.warp_size / launch.threads},
+           {"exposed_latency", time / (busiest * launch.warps)}}};
 }
 
 }  // namespace tune::model

@@ -8,14 +8,18 @@ namespace tune::ranking {
 
 /// A kernel, compiled for a device. Everything that it was made from must outlive it.
 struct Job {
-  Job(const Kernel& kernel, const Device& device, const RunOptions& options)
-      : monitor(options),
+  Job(const Kernel& described, const Device& target, const RunOptions& options)
+      : kernel(described),
+        device(target),
+        monitor(options),
         network(build_network(kernel.space, device_facts(device), monitor)),
         evaluator(network.scope, kernel, device),
         read(evaluator.reads() | network.given) {}
 
   [[nodiscard]] const expr::Graph& graph() const { return network.scope.graph(); }
 
+  const Kernel& kernel;
+  const Device& device;
   space::Monitor monitor;
   space::Network network;
   model::Evaluator evaluator;
@@ -30,13 +34,24 @@ struct Pick {
   Count variants = 1;
 };
 
+/// Where a marked pick stands among the launchable results.
+struct Standing {
+  std::uint64_t results = 0;
+  std::uint64_t ahead = 0;
+  std::uint64_t tied = 0;
+};
+
 struct Scan {
   Counts counts{};
   std::vector<Pick> picks{};
+  Standing standing{};
 };
 
 /// Scores every result of the space, and keeps the best.
-Scan scan(Job& job, std::size_t top);
+Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark = std::nullopt);
+
+/// With the estimate of each pick worked out in full.
+Ranking ranking_of(const Job& job, Scan scan);
 
 /// The best `top` single configurations, given the best `top` results.
 std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top);

@@ -71,6 +71,9 @@ struct Tallies {
   using Tally = typename TallyAlgebra<Key>::Element;
 
   Top<Key> top;
+  const KeyLayout* layout;
+  const Pick* mark;
+  Standing standing{};
   Key valid{};
   std::array<Key, limit_count> cannot_launch{};
   Tally faulty{};
@@ -80,16 +83,20 @@ struct Tallies {
     Key sum = all_single ? rows.size() : 0;
     for (std::size_t i = 0; i < rows.size() && !all_single; ++i) sum += rows[i].count;
     valid += sum;
+    standing.results += rows.size();
     // Refusals are negative, so one comparison finds both them and the contenders.
     const double* outcomes = rows.column(0);
     std::array<std::int64_t, expr::column_stride> notable;
-    const std::size_t count =
-        kernels.select_at_most(outcomes, top.threshold(), notable.data(), rows.size());
+    const std::size_t count = kernels.select_at_most(
+        outcomes, std::max(top.threshold(), mark != nullptr ? mark->score : 0), notable.data(),
+        rows.size());
     for (const std::int64_t i : std::span(notable).first(count)) {
       const Tally row = rows[static_cast<std::size_t>(i)];
       if (outcomes[i] >= 0) {
         top.offer({outcomes[i], row.first, row.count});
+        if (mark != nullptr) compare_with_mark(outcomes[i], row.first);
       } else if (outcomes[i] > model::faulty_outcome) {
+        --standing.results;
         cannot_launch[static_cast<std::size_t>(refused_by(static_cast<int>(outcomes[i])))] +=
             row.count;
       } else {
@@ -98,7 +105,20 @@ struct Tallies {
     }
   }
 
+  void compare_with_mark(double score, const Key& key) {
+    if (score != mark->score) {
+      standing.ahead += score < mark->score ? 1 : 0;
+      return;
+    }
+    ++standing.tied;
+    std::vector<std::uint32_t> indices = mark->config.indices();
+    unpack(*layout, key, indices);
+    standing.ahead += indices < mark->config.indices() ? 1 : 0;
+  }
+
   void absorb(const Tallies& other) {
+    standing = {standing.results + other.standing.results, standing.ahead + other.standing.ahead,
+                standing.tied + other.standing.tied};
     top.absorb(other.top);
     valid += other.valid;
     for (std::size_t i = 0; i < limit_count; ++i) cannot_launch[i] += other.cannot_launch[i];
@@ -108,9 +128,8 @@ struct Tallies {
 
 template <class Key>
 Tallies<Key> score_all(Job& job, const std::vector<Group>& groups, const KeyLayout& layout,
-                       std::size_t top) {
+                       Tallies<Key> total) {
   using Algebra = TallyAlgebra<Key>;
-  Tallies<Key> total{Top<Key>(top)};
   typename Walk<Algebra>::Stored stored;
   std::vector<Chain> chains;
   for (const Group& group : groups) {
@@ -136,7 +155,7 @@ Tallies<Key> score_all(Job& job, const std::vector<Group>& groups, const KeyLayo
 
 }  // namespace
 
-Scan scan(Job& job, std::size_t top) {
+Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark) {
   std::vector<Group> scored;
   std::vector<Group> unread;
   for (const Group& group : job.network.groups) {
@@ -149,7 +168,9 @@ Scan scan(Job& job, std::size_t top) {
 
   const KeyLayout layout(scored);
   with_key_type(layout, [&]<class Key>(const Key&) {
-    Tallies<Key> total = score_all<Key>(job, scored, layout, top);
+    Tallies<Key> total =
+        score_all<Key>(job, scored, layout, {Top<Key>(top), &layout, mark ? &*mark : nullptr});
+    result.standing = total.standing;
     const auto config_of = [&](const Key& key) {
       unpack(layout, key, indices);
       return Config(job.network.axes, indices);

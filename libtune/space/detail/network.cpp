@@ -68,9 +68,10 @@ void check_sizes(const SpaceDescription& description) {
       throw Error("the given rows must name " + quote(only.names[c]) +
                   " once, and it must be a parameter");
     }
-    if (only.columns.size() != only.names.size() ||
+    if (only.columns.size() != only.names.size() || only.columns[c].empty() ||
         only.columns[c].size() != only.columns[0].size()) {
-      throw Error("the given rows must have a column of one length for each name");
+      throw Error(
+          "the given rows must have a column for each name, all of one length and not empty");
     }
   }
 }
@@ -167,8 +168,12 @@ Network build_network(const SpaceDescription& description, const NamedValues& fa
   for (const NamedExpression& derived : description.derived) network.scope.define(derived);
 
   Group whole{bind_parameters(description, network)};
-  for (const VariablePtr& variable : whole.variables)
+  network.first_unconstrained.resize(network.axes->size());
+  for (const VariablePtr& variable : whole.variables) {
     network.cartesian = network.cartesian * variable->rows;
+    for (const auto& [parameter, indices] : variable->columns())
+      network.first_unconstrained[parameter] = indices[0];
+  }
   Graph& graph = network.scope.graph();
   std::vector<std::pair<const Expression*, NodeId>> fallible;
   for (const Expression& constraint : description.constraints) {

@@ -22,6 +22,8 @@ struct Network {
   /// The parameters whose values come from given rows.
   ParameterSet given;
   Count cartesian = 1;
+  /// The value indices of the first configuration, whether it is valid or not.
+  std::vector<std::uint32_t> first_unconstrained;
 };
 
 /// Throws if an expression is faulty, or fails on a configuration that no constraint rejects.

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <libtune/occupancy/advice.hpp>
+#include <libtune/occupancy/cluster.hpp>
+#include <libtune/occupancy/dimensions.hpp>
+#include <libtune/occupancy/waves.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+struct Launch {
+  Dimensions block = one_by_one;
+  /// Its threads are taken from `block`.
+  Block resources{};
+  std::optional<Dimensions> grid{};
+  Dimensions cluster = one_by_one;
+
+  bool operator==(const Launch&) const = default;
+};
+
+/// One reason why a launch cannot run.
+struct Refusal {
+  Limit limit = Limit::block_size;
+  /// What is counted, such as "registers per block".
+  std::string resource{};
+  std::int64_t demand = 0;
+  std::int64_t capacity = 0;
+  /// The same as a sentence.
+  std::string message{};
+
+  bool operator==(const Refusal&) const = default;
+};
+
+/// All that can be said of one launch.
+struct LaunchReport {
+  Launch launch{};
+  Occupancy occupancy{};
+  /// Empty if it can run.
+  std::vector<Refusal> refusals{};
+  /// If it cannot run, the nearest launches that can; otherwise, those with one more block per SM.
+  std::vector<Remedy> remedies{};
+  std::vector<Cliff> cliffs{};
+  /// Nothing if it cannot run, or the device has no SM count. Its resident blocks are also the
+  /// largest cooperative grid.
+  std::optional<ClusterFit> fit{};
+  std::optional<Waves> waves{};
+
+  bool operator==(const LaunchReport&) const = default;
+};
+
+/// A grid or a cluster needs a device with an SM count.
+LaunchReport examine(const Device& device, Launch launch);
+
+}  // namespace tune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <libtune/occupancy/launch.hpp>
+#include <libtune/rank/rank.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+struct BrokenConstraint {
+  Expression constraint{};
+  /// The parameters that it reads.
+  NamedValues values{};
+};
+
+/// Why a configuration stands where it does.
+struct Explanation {
+  /// The whole space, with its winner as the one result, if anything launches.
+  Ranking ranking{};
+  /// Its rank is zero if it is rejected or cannot launch. If it is rejected, only its config is
+  /// set.
+  Candidate candidate{};
+  /// Given values that are not in their lists; the rank is then where it would stand.
+  NamedValues unlisted{};
+  /// Parameters that were not given, and that take the values which rank best.
+  NamedValues completed{};
+  std::vector<BrokenConstraint> broken{};
+  std::optional<LaunchReport> launch{};
+  /// The launchable results of the space, and how many have this very score.
+  Count results{};
+  Count tied{};
+};
+
+Explanation explain(const Kernel& kernel, const Device& device, const NamedValues& config,
+                    const RunOptions& options = {});
+
+}  // namespace tune
