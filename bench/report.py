@@ -8,7 +8,7 @@ from pathlib import Path
 
 SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
-# What is compared, libtune's benchmark, the other one, and how many times as fast libtune should be.
+# The title, libtune's benchmark, the other one, and how many times as fast libtune should be.
 TARGETS = [
     ("Batch occupancy, against cuda_occupancy.h", "batch_occupancy", "cuda_occupancy_loop", 10),
     ("Listing eight spaces, against Kernel Tuner", "list_eight", "kernel_tuner_eight", 100),
