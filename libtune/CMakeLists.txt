@@ -1,5 +1,6 @@
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS program_options GLOBAL)
+find_package(Eigen3 3.4 REQUIRED)
 find_package(fmt 9 REQUIRED GLOBAL)
 find_package(hwy 1.0 REQUIRED GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED GLOBAL)
@@ -18,7 +19,7 @@ target_compile_features(libtune PUBLIC cxx_std_20)
 target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
-  Boost::headers fmt::fmt nlohmann_json::nlohmann_json taocpp::pegtl TBB::tbb
+  Boost::headers Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json taocpp::pegtl TBB::tbb
   tomlplusplus::tomlplusplus ZLIB::ZLIB ${TUNE_CSV_LIBRARY} ${CMAKE_DL_LIBS})
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE
@@ -27,3 +28,4 @@ target_compile_definitions(libtune PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
 tune_embed(libtune architectures.inc libtune/device/data/architectures/*.toml)
 tune_embed(libtune products.inc libtune/device/data/products/*.toml)
+tune_embed(libtune templates.inc libtune/io/templates/*.toml)

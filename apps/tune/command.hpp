@@ -57,6 +57,8 @@ Command rank_command();
 Command space_command();
 Command occupancy_command();
 Command explain_command();
+Command validate_command();
+Command templates_command();
 Command devices_command();
 Command init_command();
 

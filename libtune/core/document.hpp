@@ -25,6 +25,13 @@ struct Document {
 Document parse_toml(std::string_view text, const std::string& file);
 Document parse_json(std::string_view text, const std::string& file);
 
+/// The same, but text that ends too soon is not an error: it sets `cut_short`, and loses the record
+/// that was still open, `record_depth` levels below the root.
+Document parse_json_records(std::string_view text, const std::string& file, std::size_t record_depth, bool& cut_short);
+
+/// Whether the text opens a JSON object, as no TOML or CSV file does.
+bool starts_as_json(std::string_view text);
+
 /// A view of one value of a document. Its errors name the file, the line and the key.
 class Field {
  public:

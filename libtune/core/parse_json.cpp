@@ -35,10 +35,13 @@ class Builder {
   Builder(std::string_view text, const std::string& file)
       : file_(file), cursor_(text.data()), counted_(cursor_), end_(cursor_ + text.size()) {}
 
-  Document build() {
+  Document build(std::size_t record_depth = 0) {
+    record_depth_ = record_depth;
     nlohmann::json::sax_parse(WatchedIterator{&cursor_}, WatchedIterator{&end_}, this);
     return std::move(root_);
   }
+
+  [[nodiscard]] bool cut_short() const { return !open_.empty(); }
 
   bool null() { return add(Document::Kind::null); }
   bool boolean(bool value) { return add(Document::Kind::scalar, value); }
@@ -65,6 +68,10 @@ class Builder {
   }
   bool parse_error(std::size_t /*offset*/, const std::string& /*token*/,
                    const std::exception& error) {
+    if (record_depth_ > 0 && cursor_ == end_ && !open_.empty()) {
+      if (open_.size() > record_depth_) open_[record_depth_ - 1]->items.pop_back();
+      return false;
+    }
     const std::string_view message = error.what();  // "[id] parse error at ...: cause"
     const std::size_t colon = message.find(": ");
     const auto cause = message.substr(colon == std::string_view::npos ? 0 : colon + 2, 200);
@@ -97,6 +104,7 @@ class Builder {
   const char* counted_;
   const char* end_;
   int line_ = 1;
+  std::size_t record_depth_ = 0;
   std::string key_;
   Document root_;
   std::vector<Document*> open_;
@@ -107,6 +115,19 @@ class Builder {
 Document parse_json(std::string_view text, const std::string& file) {
   require_text(text, file);
   return Builder(text, file).build();
+}
+
+Document parse_json_records(std::string_view text, const std::string& file, std::size_t record_depth, bool& cut_short) {
+  require_text(text, file);
+  Builder builder(text, file);
+  Document document = builder.build(record_depth);
+  cut_short = builder.cut_short();
+  return document;
+}
+
+bool starts_as_json(std::string_view text) {
+  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  return first != std::string_view::npos && text[first] == '{';
 }
 
 }  // namespace tune

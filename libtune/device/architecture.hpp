@@ -57,6 +57,30 @@ struct Architecture {
   /// Each of these that a warp's scalar registers pass costs one warp per sub-partition.
   std::vector<int> scalar_register_steps{};
 
+  /// Rates, for one SM in one cycle, and latencies. Only the time model needs them.
+  double issue_per_cycle = 0;
+  double fp32_lanes = 0;
+  double fp64_lanes = 0;
+  double fp16_lanes = 0;
+  double integer_lanes = 0;
+  double special_lanes = 0;
+  double tensor_fp16_per_cycle = 0;
+  double tensor_tf32_share = 0;
+  double tensor_8bit_share = 0;
+  double tensor_synchronous_share = 0;
+  double shared_lanes = 0;
+  double shared_bytes_per_cycle = 0;
+  double l1_lanes = 0;
+  double l1_bytes_per_cycle = 0;
+  int l1_line_bytes = 0;
+  bool l1_shares_shared_pipe = false;
+  double l2_port_bytes_per_cycle = 0;
+  double l2_bytes_per_sm_cycle = 0;
+  double arithmetic_latency_cycles = 0;
+  double l2_latency_cycles = 0;
+  double dram_latency_cycles = 0;
+  std::string rates_source{};
+
   bool operator==(const Architecture&) const = default;
 };
 

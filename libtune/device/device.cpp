@@ -17,7 +17,7 @@ NamedValues device_facts(const Device& device) {
   facts.push_back({"device.capability", name.starts_with("sm_") ? parse_value(name.substr(3)) : 0});
   const auto add = [&]<class Member>(const Key& key, const Member& member) {
     if constexpr (std::is_arithmetic_v<Member>) {
-      if (member != 0 || key.zero != Key::Zero::unknown)
+      if (member != 0 || !key.may_be_unknown())
         facts.push_back({"device." + std::string(key.name), member});
     }
   };

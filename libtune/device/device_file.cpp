@@ -30,7 +30,7 @@ void read(const Field& field, const Key& key, Member& member) {
                                             static_cast<std::int64_t>(key.most)));
   } else if constexpr (std::same_as<Member, double>) {
     member = field.number();
-    if (member < 1e-3 || member > key.most)
+    if ((member < 1e-3 && (member != 0 || key.may_be_unknown())) || member > key.most)
       field.fail(fmt::format("expected a number from 0.001 to {}", key.most));
   } else {
     member.clear();

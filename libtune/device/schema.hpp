@@ -9,12 +9,15 @@ namespace tune {
 inline constexpr int most_sms = 100'000;
 
 struct Key {
-  enum class Zero : std::uint8_t { invalid, meaningful, unknown };
+  /// What zero stands for. The time model cannot do without a rate.
+  enum class Zero : std::uint8_t { invalid, meaningful, unknown, unknown_rate };
 
   std::string_view name;
   /// For a number, or each number of a list.
   double most = 0;
   Zero zero = Zero::meaningful;
+
+  [[nodiscard]] bool may_be_unknown() const { return zero >= Zero::unknown; }
 };
 
 /// Calls visit(key, member) for each field of an Architecture.
@@ -53,6 +56,29 @@ void for_each_architecture_field(AnyArchitecture& a, Visit visit) {
   visit({"max_scalar_registers", 1024}, a.max_scalar_registers);
   visit({"scalar_register_steps", 1024}, a.scalar_register_steps);
   visit({"source"}, a.source);
+  constexpr auto rate = Key::Zero::unknown_rate;
+  visit({"issue_per_cycle", 64, rate}, a.issue_per_cycle);
+  visit({"fp32_lanes", 10000, rate}, a.fp32_lanes);
+  visit({"fp64_lanes", 10000, rate}, a.fp64_lanes);
+  visit({"fp16_lanes", 10000, rate}, a.fp16_lanes);
+  visit({"integer_lanes", 10000, rate}, a.integer_lanes);
+  visit({"special_lanes", 10000, rate}, a.special_lanes);
+  visit({"tensor_fp16_per_cycle", 1e6}, a.tensor_fp16_per_cycle);
+  visit({"tensor_tf32_share", 16}, a.tensor_tf32_share);
+  visit({"tensor_8bit_share", 16}, a.tensor_8bit_share);
+  visit({"tensor_synchronous_share", 1, rate}, a.tensor_synchronous_share);
+  visit({"shared_lanes", 10000, rate}, a.shared_lanes);
+  visit({"shared_bytes_per_cycle", 10000, rate}, a.shared_bytes_per_cycle);
+  visit({"l1_lanes", 10000, rate}, a.l1_lanes);
+  visit({"l1_bytes_per_cycle", 10000, rate}, a.l1_bytes_per_cycle);
+  visit({"l1_line_bytes", 4096, rate}, a.l1_line_bytes);
+  visit({"l1_shares_shared_pipe"}, a.l1_shares_shared_pipe);
+  visit({"l2_port_bytes_per_cycle", 10000, rate}, a.l2_port_bytes_per_cycle);
+  visit({"l2_bytes_per_sm_cycle", 10000, rate}, a.l2_bytes_per_sm_cycle);
+  visit({"arithmetic_latency_cycles", 1000, rate}, a.arithmetic_latency_cycles);
+  visit({"l2_latency_cycles", 100000, rate}, a.l2_latency_cycles);
+  visit({"dram_latency_cycles", 100000, rate}, a.dram_latency_cycles);
+  visit({"rates_source"}, a.rates_source);
 }
 
 /// Calls visit(key, member) for each field of a Device, other than its id and its architecture.
@@ -65,8 +91,8 @@ void for_each_product_field(AnyDevice& d, Visit visit) {
   visit({"sm_count", most_sms, optional}, d.sm_count);
   visit({"gpc_count", 1024, optional}, d.gpc_count);
   visit({"cluster_gpc_layout", 1024}, d.cluster_gpc_layout);
-  visit({"boost_mhz", 1e5, optional}, d.boost_mhz);
-  visit({"memory_bandwidth_gbs", 1e6, optional}, d.memory_bandwidth_gbs);
+  visit({"boost_mhz", 1e5, Key::Zero::unknown_rate}, d.boost_mhz);
+  visit({"memory_bandwidth_gbs", 1e6, Key::Zero::unknown_rate}, d.memory_bandwidth_gbs);
   visit({"l2_mib", 1e5, optional}, d.l2_mib);
   visit({"tensor_fp16_tflops", 1e6, optional}, d.tensor_fp16_tflops);
   visit({"source"}, d.source);

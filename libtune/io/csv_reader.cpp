@@ -12,6 +12,7 @@ namespace {
 std::string plain(std::string_view name) {
   std::string text = lower_case(name);
   std::ranges::replace_if(text, [](char c) { return c == ' ' || c == '-'; }, '_');
+  std::erase_if(text, [](char c) { return c == '(' || c == ')' || c == '[' || c == ']'; });
   return text;
 }
 
@@ -95,7 +96,7 @@ void CsvReader::find_header(std::string_view start) {
   if (decimal_mark_ == 0 && separator == ',') decimal_mark_ = '.';
 }
 
-std::optional<std::size_t> CsvReader::column(const std::string& name) const {
+std::optional<std::size_t> CsvReader::exact_column(const std::string& name) const {
   const auto& cells = header_.cells;
   const bool exact = std::ranges::count(cells, name) > 0;
   std::optional<std::size_t> found;
@@ -104,6 +105,12 @@ std::optional<std::size_t> CsvReader::column(const std::string& name) const {
     if (found) throw Error({path_, header_.line}, "there are two columns for " + quote(name));
     found = i;
   }
+  return found;
+}
+
+std::optional<std::size_t> CsvReader::column(const std::string& name) const {
+  const auto& cells = header_.cells;
+  const std::optional<std::size_t> found = exact_column(name);
   for (std::size_t i = 0; i < cells.size() && !found; ++i) {
     const std::size_t allowed = name.size() < 2 ? 0 : name.size() < 8 ? 1 : 2;
     if (wanted_name(cells[i]) || cells[i].empty() || edit_distance(cells[i], name) > allowed)
@@ -121,6 +128,7 @@ std::optional<CsvRow> CsvReader::next() {
       const std::string piece = file_.read();
       ended_ = piece.empty();
       ended_ ? splitter_->finish() : splitter_->feed(piece);
+      if (ended_ && !splitter_->rows.empty()) unterminated_line_ = splitter_->rows.back().line;
       continue;
     }
     CsvRow row = std::move(splitter_->rows.front());

@@ -28,10 +28,15 @@ class CsvReader {
   /// The column with one of the wanted names, in any letter case. Throws if there are two, or if
   /// there is none but another column's name looks like a slip for it.
   [[nodiscard]] std::optional<std::size_t> column(const std::string& name) const;
+  /// The same, without the check for slips.
+  [[nodiscard]] std::optional<std::size_t> exact_column(const std::string& name) const;
   [[nodiscard]] const CsvRow& header() const { return header_; }
 
   /// The next row that is not empty.
   std::optional<CsvRow> next();
+
+  /// Whether this is the last row, and no line break follows it.
+  [[nodiscard]] bool is_unterminated(const CsvRow& row) const { return row.line == unterminated_line_; }
 
   /// These throw for an empty cell, and for a row with more cells than the header.
   [[nodiscard]] std::string text(const CsvRow& row, std::size_t column) const;
@@ -49,6 +54,7 @@ class CsvReader {
   InputFile file_;
   std::shared_ptr<CsvSplitter> splitter_;
   bool ended_ = false;
+  int unterminated_line_ = 0;
   CsvRow header_;
   char decimal_mark_ = 0;  // unless the file shows which it uses
 };

@@ -12,7 +12,7 @@ namespace {
 
 auto field_writer(RecordWriter& writer) {
   return [&writer]<class Member>(const Key& key, const Member& member) {
-    const bool unknown = key.zero == Key::Zero::unknown && member == Member{};
+    const bool unknown = key.may_be_unknown() && member == Member{};
     writer.field(key.name, when(!unknown, member));
   };
 }

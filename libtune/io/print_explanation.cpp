@@ -1,7 +1,7 @@
 #include <libtune/io/print_explanation.hpp>
 
 #include <libtune/core/text.hpp>
-#include <libtune/io/json_writer.hpp>
+#include <libtune/io/print_list.hpp>
 #include <libtune/io/print_occupancy.hpp>
 #include <libtune/io/print_ranking.hpp>
 
@@ -65,7 +65,7 @@ void print_side_by_side(Output& out, const std::vector<Candidate>& candidates,
                         const std::vector<std::string>& titles) {
   std::vector<TableColumn> rows = table_columns(candidates);
   for (std::size_t part = 0; part < candidates[0].breakdown.size(); ++part) {
-    rows.push_back({std::string(candidates[0].breakdown[part].name), [&, part](std::size_t c) {
+    rows.push_back({std::string(candidates[0].breakdown[part].name) + (candidates[0].score_is_time ? ", est. ms" : ""), [&, part](std::size_t c) {
                       return fmt::format("{:.4g}", candidates[c].breakdown[part].value);
                     }});
   }
@@ -104,10 +104,7 @@ void write_fields(RecordWriter& writer, const Explanation& explanation) {
 }
 
 void print(Output& out, const Explanation& explanation, Format format) {
-  if (format == Format::json) {
-    JsonWriter writer(out);
-    return writer.value([&] { write_fields(writer, explanation); });
-  }
+  if (format == Format::json) return print_json(out, explanation);
   out << heading(explanation.ranking) << '\n'
       << printable(to_string(explanation.candidate.config)) << "\n\n";
   for (const std::string& line : reasons_of(explanation)) out << printable(line) << '\n';

@@ -5,6 +5,12 @@
 
 namespace tune {
 
+template <class Item>
+void print_json(Output& out, const Item& item) {
+  JsonWriter writer(out);
+  writer.value([&] { write_fields(writer, item); });
+}
+
 /// Prints items that have a `write_fields`: as CSV rows, or as a JSON list under `name`.
 template <class Items>
 void print_records(Output& out, std::string_view name, const Items& items, Format format) {

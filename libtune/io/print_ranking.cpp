@@ -4,7 +4,7 @@
 #include <libtune/io/csv_writer.hpp>
 #include <libtune/io/html/occupancy_plots.hpp>
 #include <libtune/io/html/page.hpp>
-#include <libtune/io/json_writer.hpp>
+#include <libtune/io/print_list.hpp>
 #include <libtune/io/print_devices.hpp>
 
 #include <fmt/format.h>
@@ -45,8 +45,7 @@ void print_page(Output& out, const Ranking& ranking) {
     html::table(out,
                 {{"part of the score",
                   [&](std::size_t i) { return std::string(winner.breakdown[i].name); }, true},
-                 {"estimate",
-                  [&](std::size_t i) { return fmt::format("{:.4g}", winner.breakdown[i].value); }}},
+                 {winner.score_is_time ? "est. ms" : "factor", [&](std::size_t i) { return fmt::format("{:.4g}", winner.breakdown[i].value); }}},
                 winner.breakdown.size());
     html::plots(out, html::occupancy_plots(
                          ranking.device, report,
@@ -80,9 +79,11 @@ std::vector<std::string> footnotes(const Ranking& ranking) {
   std::vector<std::string> notes;
   if (ranking.results.empty()) return notes;
   const auto any = [&](auto test) { return std::ranges::any_of(ranking.results, test); };
-  notes.emplace_back(
-      "The score is an estimate from the launch alone: time relative to an ideal launch, 1 at "
-      "best.");
+  notes.emplace_back(ranking.results[0].score_is_time
+                         ? "Times are estimates from the spec's [work], and are better for ordering than as figures."
+                         : "The score is an estimate from the launch alone: time relative to an ideal launch, 1 at best. A [work] section picks much better.");
+  if (!ranking.quality.empty()) notes.push_back(printable(ranking.quality));
+  if (ranking.is_spread) notes.emplace_back("The picks are spread: each is the best to try next if those above it are no better than estimated.");
   const bool no_registers = any([](const Candidate& c) { return !c.registers(); });
   const bool no_shared = any([](const Candidate& c) { return !c.shared_bytes(); });
   if (no_registers || no_shared) {
@@ -137,7 +138,12 @@ std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
     return (c.occupancy_is_upper_bound() ? "<=" : "") + percent(c.occupancy.occupancy);
   });
   add("waves", [](Row c) { return fmt::format("{:.2f}", c.waves.waves); });
-  add("score", [](Row c) { return fmt::format("{:.4f}", c.score); });
+  if (std::ranges::any_of(results, [](Row c) { return c.spilled_registers > 0; })) {
+    add("spilled", [](Row c) { return std::to_string(c.spilled_registers); });
+  }
+  const bool timed = !results.empty() && results[0].score_is_time;
+  add(timed ? "est. ms" : "score", [](Row c) { return fmt::format("{:#.5g}", c.score); });
+  if (timed) add("bottleneck", [](Row c) { return std::string(c.bottleneck()); }, true);
   add("limited by", [](Row c) { return describe(c.occupancy.limiters()); }, true);
   return columns;
 }
@@ -145,10 +151,7 @@ std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
 void print(Output& out, const Ranking& ranking, Format format) {
   if (format == Format::csv) return print_csv(out, ranking);
   if (format == Format::html) return print_page(out, ranking);
-  if (format == Format::json) {
-    JsonWriter writer(out);
-    return writer.value([&] { write_fields(writer, ranking); });
-  }
+  if (format == Format::json) return print_json(out, ranking);
   out << heading(ranking) << '\n' << describe(ranking.counts) << '\n';
   if (ranking.results.empty()) return;
   NamedValues fixed;

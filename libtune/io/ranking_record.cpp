@@ -22,6 +22,11 @@ void write_fields(RecordWriter& writer, const Estimate& estimate) {
     write_fields(writer, *estimate.cluster_fit);
   }
   writer.field("score", estimate.score);
+  if (estimate.score_is_time) {
+    writer.field("estimated_time_ms", estimate.score);
+    writer.field("bottleneck", estimate.bottleneck());
+    writer.field("spilled_registers", estimate.spilled_registers);
+  }
   writer.field("breakdown", [&] {
     for (const auto& [name, value] : estimate.breakdown) writer.field(name, value);
   });

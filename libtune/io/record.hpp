@@ -50,7 +50,7 @@ class RecordWriter {
     } else if constexpr (std::convertible_to<T, std::string_view>) {
       text(item);
     } else if constexpr (std::same_as<T, Value>) {
-      std::visit([this](const auto& alternative) { value(alternative); }, item);
+      std::visit([this](const auto& alternative) { this->value(alternative); }, item);
     } else if constexpr (std::same_as<T, NamedValues>) {
       value([&] {
         for (const NamedValue& entry : item) field(entry.name, entry.value);

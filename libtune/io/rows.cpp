@@ -21,7 +21,7 @@ CellReader::CellReader(const Axis& axis, std::size_t column) : column_(column) {
 
 Value CellReader::read(const CsvReader& file, const CsvRow& row) const {
   if (!texts_.empty()) {
-    const std::string text = file.text(row, column_);
+    std::string text = file.text(row, column_);
     if (std::ranges::binary_search(texts_, text)) return text;
     const auto alike =
         std::ranges::find_if(texts_, [&](const auto& t) { return same_ignoring_case(t, text); });

@@ -1,10 +1,13 @@
 #include <libtune/io/spec.hpp>
 
+#include <libtune/core/detail/embedded_file.hpp>
 #include <libtune/core/file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/io/detail/spec_formats.hpp>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
 namespace tune {
@@ -12,27 +15,40 @@ namespace {
 
 constexpr int most_imports = 8;
 
+constexpr auto template_files = std::to_array<EmbeddedFile>({
+#include <templates.inc>
+});
+
+// A file of the same name comes first, so that a new template never changes an old command.
+const EmbeddedFile* as_template(const std::string& name, const std::filesystem::path& path) {
+  std::error_code ignored;
+  const auto* found = std::ranges::find(template_files, name, &EmbeddedFile::name);
+  return found == template_files.end() || is_regular_file(path, ignored) ? nullptr : found;
+}
+
 Kernel load(const std::string& spec, Sections sections, int imports_left);
 
+// Text that is not from a file can import templates, but no files.
 Kernel parse(std::string_view text, const std::string& file, Sections sections, int imports_left) {
-  // No TOML document starts with a brace.
-  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
-  const bool json = (first != std::string_view::npos && text[first] == '{') ||
-                    lower_case(file).ends_with(".json");
+  const bool json = starts_as_json(text) || lower_case(file).ends_with(".json");
   const Document document = json ? parse_json(text, file) : parse_toml(text, file);
   const Field root(document, file);
   Kernel kernel{.name = std::filesystem::path(file).stem().string()};
   if (const auto import = json ? std::nullopt : root.find("import")) {
-    if (imports_left == 0)
-      import->fail("imports go round in a circle, nest too deeply, or are not allowed here");
-    const auto path = std::filesystem::path(file).parent_path() / import->text();
+    const auto path = imports_left > 0 ? std::filesystem::path(file).parent_path() / import->text() : "";
     std::error_code ignored;
-    if (!exists(path, ignored)) import->fail("there is no file " + quote(path.string()));
-    kernel = load(path.string(), sections, imports_left - 1);
+    if (const EmbeddedFile* base = as_template(import->text(), path)) {
+      kernel = parse(base->text, "template " + import->text(), sections, 0);
+    } else if (imports_left == 0) {
+      import->fail("imports go round in a circle, nest too deeply, or are not allowed here");
+    } else if (!exists(path, ignored)) {
+      import->fail("there is no file " + quote(path.string()) + ", and no such template");
+    } else {
+      kernel = load(path.string(), sections, imports_left - 1);
+    }
   }
   kernel.file = file;
   (json ? io::apply_t1_spec : io::apply_toml_spec)(root, sections, kernel);
-  if (kernel.space.parameters.empty()) throw Error({file}, "the spec has no parameters");
   return kernel;
 }
 
@@ -40,16 +56,40 @@ Kernel load(const std::string& spec, Sections sections, int imports_left) {
   return parse(read_file(spec, limits::spec_file_bytes), spec, sections, imports_left);
 }
 
+Kernel checked(Kernel kernel) {
+  if (kernel.space.parameters.empty()) throw Error({kernel.file}, "the spec has no parameters");
+  return kernel;
+}
+
 }  // namespace
 
+std::vector<std::string> template_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : template_files) {
+    if (!file.name.starts_with('_')) names.emplace_back(file.name);
+  }
+  return names;
+}
+
+std::string_view template_text(const std::string& name) {
+  if (const EmbeddedFile* found = as_template(name, "")) return found->text;
+  throw Error("unknown template " + quote(name) + suggestion(name, template_names()));
+}
+
+Kernel read_template(const std::string& name) { return checked(parse(template_text(name), "template " + name, Sections::all, 0)); }
+
 Kernel read_kernel(const std::string& spec, Sections sections) {
-  return load(spec, sections, most_imports);
+  if (as_template(spec, spec) != nullptr) return read_template(spec);
+  std::error_code ignored;
+  if (spec.find_first_of("./") == std::string::npos && !std::filesystem::exists(spec, ignored)) {
+    throw Error("there is no file or template " + quote(spec) + suggestion(spec, template_names()));
+  }
+  return checked(load(spec, sections, most_imports));
 }
 
 Kernel parse_kernel(std::string_view text, const std::string& name) {
-  if (text.size() > limits::spec_file_bytes)
-    throw Error({name}, "the spec is past the limit on size");
-  return parse(text, name, Sections::all, 0);
+  if (text.size() > limits::spec_file_bytes) throw Error({name}, "the spec is past the limit on size");
+  return checked(parse(text, name, Sections::all, 0));
 }
 
 }  // namespace tune

@@ -11,10 +11,15 @@ namespace tune {
 /// With `space_only`, a spec's launch and resources are not read, so faults in them do not matter.
 enum class Sections : std::uint8_t { all, space_only };
 
-/// From a TOML spec or a T1 JSON file; docs/specs.md describes both.
+/// From a TOML spec, a T1 JSON file or the name of a template; docs/specs.md describes them.
 Kernel read_kernel(const std::string& spec, Sections sections = Sections::all);
 
 /// From the text of one. `name` is for messages. Text that imports a file is refused.
 Kernel parse_kernel(std::string_view text, const std::string& name = "spec");
+
+/// The built-in specs. These never look at files.
+std::vector<std::string> template_names();
+std::string_view template_text(const std::string& name);
+Kernel read_template(const std::string& name);
 
 }  // namespace tune

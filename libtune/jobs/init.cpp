@@ -39,6 +39,16 @@ grid = ["cdiv(columns, tile_x)", "cdiv(rows, block_y)"]
 # registers = "16 + 4 * items"
 static_shared_bytes = 0
 dynamic_shared_bytes = 0
+
+# What a thread does in each step of the main loop, read off the kernel. Each line is optional.
+# Without this section only the launch is scored, which picks much worse.
+[work]
+steps = 1
+fp32 = "2 * items"  # instructions; also fp64, fp16, integer, special and tensor_fp16
+independent = "items"
+# stride is the bytes between neighbouring threads in x, and row_stride in y.
+global_loads = { count = "items", bytes = 4, stride = 4, row_stride = "4 * columns" }
+global_stores = { count = "items", bytes = 4, stride = 4, row_stride = "4 * columns" }
 )spec";
 }
 

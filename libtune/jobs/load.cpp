@@ -39,6 +39,21 @@ Axes axes_of(SpaceDescription space, const NamedValues& facts) {
   return Space(space, facts).axes();
 }
 
+Axes problem_axes(const NamedValues& problem) {
+  Axes axes;
+  for (const auto& [name, value] : problem) axes.push_back({name, {value}});
+  return axes;
+}
+
+void notify_of_missing_columns(const std::string& file, const Axes& parameters, const std::vector<std::string>& columns, const Notify& notify) {
+  std::vector<std::string> missing;
+  for (const Axis& axis : parameters) {
+    if (axis.values.size() > 1 && std::ranges::count(columns, axis.name) == 0) missing.push_back(axis.name);
+  }
+  if (missing.empty()) return;
+  notify(printable(file) + " has no column for " + join(missing) + "; each row is tried with every listed value");
+}
+
 Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const Notify& notify) {
   Kernel kernel = read_kernel(request.spec, request.sections);
   const std::vector<Parameter> as_written = kernel.space.parameters;
@@ -47,20 +62,14 @@ Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const
 
   const Axes axes = axes_of(kernel.space, facts);
   kernel.space.only = read_rows(*request.only, axes);
-  std::vector<std::string> free;
+  notify_of_missing_columns(*request.only, axes, kernel.space.only.names, notify);
   for (std::size_t p = 0; p < axes.size(); ++p) {
-    if (std::ranges::count(kernel.space.only.names, axes[p].name) == 0) {
-      if (axes[p].values.size() > 1) free.push_back(axes[p].name);
-    } else if (kernel.space.parameters[p] != as_written[p]) {
+    if (std::ranges::count(kernel.space.only.names, axes[p].name) > 0 && kernel.space.parameters[p] != as_written[p]) {
       // Rows replace a parameter's list, so its setting has to narrow them as a constraint.
       std::vector<std::string> allowed;
       for (const Value& value : axes[p].values) allowed.push_back(to_literal(value));
       kernel.space.constraints.push_back({.text = axes[p].name + " in [" + join(allowed) + "]"});
     }
-  }
-  if (!free.empty()) {
-    notify(printable(*request.only) + " has no column for " + join(free) +
-           "; each row is tried with every listed value");
   }
   return kernel;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <libtune/expr/expression.hpp>
+#include <libtune/kernel/work.hpp>
 #include <libtune/space/description.hpp>
 
 #include <optional>
@@ -43,6 +44,10 @@ struct Kernel {
   SpaceDescription space{};
   LaunchDescription launch{};
   ResourceDescription resources{};
+  /// If it is empty, the score comes from the launch alone.
+  WorkDescription work{};
+  /// What is known of how good its rankings are, to be shown with them.
+  std::string quality{};
 
   bool operator==(const Kernel&) const = default;
 };

@@ -37,4 +37,10 @@ inline constexpr std::array<ResourceKey, 8> resource_keys{{
 }};
 // clang-format on
 
+consteval std::size_t resource_index(std::string_view name) {
+  std::size_t index = 0;
+  while (resource_keys.at(index).name != name) ++index;
+  return index;
+}
+
 }  // namespace tune

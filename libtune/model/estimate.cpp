@@ -1,11 +1,17 @@
 #include <libtune/model/estimate.hpp>
 
+#include <algorithm>
+
 namespace tune {
 
 std::string_view to_string(Origin origin) {
   return origin == Origin::compiled   ? "compiled"
          : origin == Origin::declared ? "declared"
                                       : "unknown";
+}
+
+std::string_view Estimate::bottleneck() const {
+  return breakdown.empty() ? "" : std::ranges::max_element(breakdown, {}, &ScorePart::value)->name;
 }
 
 std::optional<int> Estimate::registers() const {

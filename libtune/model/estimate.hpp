@@ -36,11 +36,17 @@ struct Estimate {
   /// Set if the spec has a cluster.
   std::optional<ClusterFit> cluster_fit{};
   Waves waves{};
+  /// Registers that a thread wants but cannot have.
+  int spilled_registers = 0;
+  /// With [work], the score is the estimated time in milliseconds, and so are its parts.
+  bool score_is_time = false;
   /// Lower is better. docs/model.md says what it measures.
   double score = 0;
   std::vector<ScorePart> breakdown{};
 
   [[nodiscard]] Launch launch() const { return {block, resources, grid, cluster}; }
+  /// The largest part of the score.
+  [[nodiscard]] std::string_view bottleneck() const;
   [[nodiscard]] std::optional<int> registers() const;
   [[nodiscard]] std::optional<std::int64_t> shared_bytes() const;
   [[nodiscard]] bool occupancy_is_upper_bound() const { return !registers() || !shared_bytes(); }

@@ -1,6 +1,6 @@
 #include <libtune/rank/rank.hpp>
 
-#include <libtune/rank/detail/job.hpp>
+#include <libtune/rank/detail/pool.hpp>
 
 #include <ostream>
 
@@ -8,7 +8,12 @@ namespace tune {
 
 Ranking rank(const Kernel& kernel, const Device& device, const RankOptions& options) {
   if (options.top == 0) throw Error("the number of results must be at least 1");
-  ranking::Job job(kernel, device, options.run);
+  ranking::Job job(kernel, device, options.run, options.constants);
+  if (options.spread) {
+    Ranking ranking = ranking_of(job, spread(job, options.top));
+    ranking.is_spread = true;
+    return ranking;
+  }
   ranking::Scan found = scan(job, options.top);
   if (options.expand) found.picks = expand(job, std::move(found.picks), options.top);
   return ranking_of(job, std::move(found));
@@ -19,7 +24,7 @@ Ranking ranking::ranking_of(const Job& job, Scan scan) {
   Ranking ranking{.kernel = job.kernel.name,
                   .device = job.device,
                   .problem = job.kernel.space.problem,
-                  .counts = scan.counts};
+                  .counts = scan.counts, .quality = job.kernel.quality};
   for (const Axis& axis : *job.network.axes) ranking.parameters.push_back(axis.name);
   std::vector<Config> configs;
   configs.reserve(picks.size());

@@ -4,6 +4,7 @@
 #include <libtune/core/run.hpp>
 #include <libtune/device/device.hpp>
 #include <libtune/kernel/kernel.hpp>
+#include <libtune/model/constants.hpp>
 #include <libtune/model/estimate.hpp>
 #include <libtune/space/config.hpp>
 
@@ -21,7 +22,11 @@ struct RankOptions {
   std::size_t top = 10;
   /// Lists each variant as a result of its own.
   bool expand = false;
+  /// Gives the single configurations that together are most likely to hold the fastest, given that
+  /// the model is imperfect. The first is still the model's best.
+  bool spread = false;
   RunOptions run{};
+  ModelConstants constants{};
 };
 
 struct Candidate : Estimate {
@@ -51,6 +56,9 @@ struct Ranking {
   NamedValues problem{};
   std::vector<std::string> parameters{};
   Counts counts{};
+  /// What the spec says of how good its rankings are.
+  std::string quality{};
+  bool is_spread = false;
   /// Best first, launchable only. Ties go by the tuple of value indices, in the order written.
   std::vector<Candidate> results{};
 

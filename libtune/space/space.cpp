@@ -1,22 +1,16 @@
 #include <libtune/space/space.hpp>
 
-#include <libtune/core/detail/wide.hpp>
 #include <libtune/space/detail/network.hpp>
 #include <libtune/space/detail/tally.hpp>
 
-#include <fmt/format.h>
-
-#include <random>
-#include <set>
-
 namespace tune {
+
 namespace {
 
-// Written out because the standard distributions differ between libraries, and stop at 64 bits.
-Wide draw_below(const Wide& limit, std::mt19937_64& random) {
-  Wide draw = random();
-  for (Wide reach = 1; reach < limit; reach <<= 64) draw = (draw << 64) + random();
-  return draw % limit;
+std::vector<Config> configs_of(const std::shared_ptr<const Axes>& axes, std::vector<std::vector<std::uint32_t>> rows) {
+  std::vector<Config> configs;
+  for (auto& indices : rows) configs.emplace_back(axes, std::move(indices));
+  return configs;
 }
 
 }  // namespace
@@ -43,31 +37,14 @@ Count Space::count() const {
 
 std::vector<Config> Space::at(std::span<const Count> positions) const {
   space::Monitor monitor(options_);
-  std::vector<Config> configs;
-  for (auto& indices :
-       locate(network_->scope.graph(), network_->groups, axes().size(), positions, monitor)) {
-    configs.emplace_back(network_->axes, std::move(indices));
-  }
-  return configs;
+  return configs_of(network_->axes, locate(network_->scope.graph(), network_->groups, axes().size(), positions, monitor));
 }
 
 Config Space::at(const Count& position) const { return at({&position, 1}).front(); }
 
 std::vector<Config> Space::sample(std::size_t size, std::uint64_t seed) const {
-  const Wide total = to_wide(count());
-  const Wide wanted = std::min(total, Wide(size));
-  if (wanted > limits::results)
-    throw Error(fmt::format("a sample is limited to {} configurations", limits::results));
-  // Floyd's method: exactly one draw for each member, however full the sample is.
-  std::mt19937_64 random(seed);
-  std::set<Wide> chosen;
-  for (Wide last = total - wanted; last < total; ++last) {
-    if (!chosen.insert(draw_below(last + 1, random)).second) chosen.insert(last);
-  }
-  std::vector<Count> positions;
-  positions.reserve(chosen.size());
-  for (const Wide& position : chosen) positions.push_back(to_count(position));
-  return at(positions);
+  space::Monitor monitor(options_);
+  return configs_of(network_->axes, space::sample(network_->scope.graph(), network_->groups, axes().size(), size, seed, monitor));
 }
 
 }  // namespace tune

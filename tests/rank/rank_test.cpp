@@ -21,15 +21,15 @@ struct FullSort {
 };
 
 // Plays the waves out one by one, as docs/model.md describes the score.
-double launch_score(const Device& device, std::int64_t threads, std::int64_t grid,
-                    std::int64_t resident) {
-  const std::int64_t warps = (threads + 31) / 32;
-  std::int64_t time = 0;
+double launch_score(const Device& device, const Block& block, std::int64_t grid, std::int64_t resident) {
+  const std::int64_t warps = (block.threads + 31) / 32;
+  const double enough_warps = 16 / std::clamp(block.registers / 32.0, 1.0, 4.0);
+  double time = 0;
   for (std::int64_t left = grid; left > 0; left -= resident * device.sm_count) {
-    time += std::max<std::int64_t>(
-        16, warps * std::min(resident, (left + device.sm_count - 1) / device.sm_count));
+    const std::int64_t blocks = std::min(resident, (left + device.sm_count - 1) / device.sm_count);
+    time += std::max(enough_warps, static_cast<double>(warps * blocks));
   }
-  return static_cast<double>(time * 32 * device.sm_count) / static_cast<double>(grid * threads);
+  return time * (32 * device.sm_count) / static_cast<double>(grid * block.threads);
 }
 
 FullSort full_sort(const RandomSpace& space, const Device& device,
@@ -40,7 +40,7 @@ FullSort full_sort(const RandomSpace& space, const Device& device,
   std::array<std::uint64_t, limit_count> refused{};
   space.brute_force([&](const Indices& indices, const Point& p) {
     const auto [a, b, c] = std::array{p[read[0]], p[read[1]], p[read[2]]};
-    const Block block{static_cast<int>(24 * a), static_cast<int>(16 + 7 * b), 0,
+    const Block block{static_cast<int>(24 * a), 8 << std::min<std::int64_t>(b / 4, 5), 0,
                       static_cast<int>(3000 * c)};
     const Occupancy fit = occupancy(device.architecture, block);
     ++valid;
@@ -48,7 +48,7 @@ FullSort full_sort(const RandomSpace& space, const Device& device,
       ++refused[static_cast<std::size_t>(fit.limiters()[0])];
       return;
     }
-    all.expanded.push_back({launch_score(device, block.threads, (5000 + a * c - 1) / (a * c),
+    all.expanded.push_back({launch_score(device, block, (5000 + a * c - 1) / (a * c),
                                          fit.active_blocks_per_sm),
                             indices});
     const auto [entry, added] = merged_at.try_emplace({a, b, c}, all.merged.size());
@@ -84,7 +84,7 @@ void expect_full_sort(std::uint64_t seed, double cartesian) {
     kernel.space.derived.push_back({{"abc"[i]}, {"p" + std::to_string(read[i])}});
   }
   kernel.launch = {.block = {{"24 * a"}}, .grid = {{"cdiv(5000, a * c)"}}};
-  kernel.resources = {.registers = Expression{"16 + 7 * b"},
+  kernel.resources = {.registers = Expression{"8 << min(b // 4, 5)"},
                       .dynamic_shared_bytes = Expression{"3000 * c"}};
   const Device device = find_device(random.pick({"t4", "rtx-3090", "h100-sxm"}));
   const FullSort expected = full_sort(space, device, read);

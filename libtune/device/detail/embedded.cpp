@@ -1,5 +1,6 @@
 #include <libtune/device/detail/embedded.hpp>
 
+#include <libtune/core/detail/embedded_file.hpp>
 #include <libtune/device/device_file.hpp>
 
 #include <array>
@@ -10,31 +11,26 @@
 namespace tune::embedded {
 namespace {
 
-struct File {
-  std::string_view name;
-  std::string_view text;
-};
-
-constexpr auto architecture_files = std::to_array<File>({
+constexpr auto architecture_files = std::to_array<EmbeddedFile>({
 #include <architectures.inc>
 });
-constexpr auto product_files = std::to_array<File>({
+constexpr auto product_files = std::to_array<EmbeddedFile>({
 #include <products.inc>
 });
 
-std::vector<std::string> names_of(std::span<const File> files) {
+std::vector<std::string> names_of(std::span<const EmbeddedFile> files) {
   std::vector<std::string> names;
-  for (const File& file : files) names.emplace_back(file.name);
+  for (const EmbeddedFile& file : files) names.emplace_back(file.name);
   return names;
 }
 
 template <class Result>
-std::optional<Result> parsed(std::span<const File> files, std::string_view name,
+std::optional<Result> parsed(std::span<const EmbeddedFile> files, std::string_view name,
                              Result (*parse)(std::string_view, const std::string&)) {
   static std::recursive_mutex mutex;  // one file may be based on another
   static std::map<std::string_view, Result> known;
   const std::scoped_lock lock(mutex);
-  for (const File& file : files) {
+  for (const EmbeddedFile& file : files) {
     if (file.name != name) continue;
     if (!known.contains(name))
       known.emplace(file.name, parse(file.text, std::string(name) + ".toml"));

@@ -32,6 +32,11 @@ void Scope::declare(const std::string& name, const SourcePosition& position) {
   add(name, position);
 }
 
+void Scope::define_node(const std::string& name, NodeId node) {
+  add(name, {});
+  bind(name, node);
+}
+
 void Scope::bind(const std::string& name, NodeId node) {
   const Node& bound = graph()[node];
   names_.at(name).term = bound.op == Op::constant ? Term(graph().constant_of(bound)) : Term(node);
@@ -179,7 +184,7 @@ Term Scope::lower_kind(const Syntax& syntax) {
     case Kind::name: return look_up(syntax.text());
     case Kind::unary: return terms_.unary(parts[0].text(), lower(parts[1]));
     case Kind::binary: {
-      const Term left = lower(parts[0]);
+      Term left = lower(parts[0]);
       const std::string& symbol = parts[1].text();
       if ((symbol == "and" || symbol == "or") && known_truth(left) == (symbol == "or")) return left;
       return terms_.binary(symbol, left, lower(parts[2]));

@@ -23,6 +23,9 @@ class Scope {
   void declare(const std::string& name, const SourcePosition& position);
   void bind(const std::string& name, NodeId node);
 
+  /// A name for what the model has worked out.
+  void define_node(const std::string& name, NodeId node);
+
   NodeId compile(const Expression& expression);
   /// These throw if the expression depends on a parameter, or fails.
   Value evaluate(const Expression& expression);

@@ -68,6 +68,36 @@ void read_resources(const Field& table, ResourceDescription& resources) {
   table.allow_only(names);
 }
 
+template <class Keys>
+void read_facts(const Field& table, const Keys& keys, std::vector<std::string> others, WorkFacts& facts) {
+  others.insert(others.end(), keys.begin(), keys.end());
+  table.allow_only(others);
+  for (const std::string_view key : keys) {
+    if (const auto field = table.find(key)) facts[std::string(key)] = expression_of(*field);
+  }
+}
+
+void read_work(const Field& table, WorkDescription& work) {
+  const std::vector<std::string> lists{"global_loads", "global_stores", "shared_loads", "shared_stores"};
+  read_facts(table, work_keys, lists, work.facts);
+  for (std::size_t k = 0; k < lists.size(); ++k) {
+    const auto list = table.find(lists[k]);
+    if (!list) continue;
+    const auto kind = static_cast<Access::Kind>(k);
+    std::erase_if(work.accesses, [&](const Access& imported) { return imported.kind == kind; });
+    for (const Field& item : list->one_or_more()) {
+      Access& access = work.accesses.emplace_back(Access{kind});
+      if (item.kind() == Document::Kind::scalar) {
+        access.facts["count"] = expression_of(item);
+        continue;
+      }
+      read_facts(item, access_keys, {"once"}, access.facts);
+      access.once = item.find("once") && item.at("once").boolean();
+      if (item.find("row_threads") && !item.find("row_stride")) item.fail("row_threads needs a row_stride");
+    }
+  }
+}
+
 }  // namespace
 
 Expression expression_of(const Field& field) {
@@ -83,10 +113,12 @@ Parameter parameter_of(const std::string& name, const Field& values) {
 
 void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel) {
   root.allow_only(
-      {"name", "import", "constraints", "problem", "parameters", "derived", "launch", "resources"});
+      {"name", "import", "constraints", "problem", "parameters", "derived", "launch", "resources", "work", "quality"});
   if (const auto name = root.find("name")) kernel.name = name->text();
   read_space(root, kernel.space);
   if (sections == Sections::space_only) return;
+  if (const auto quality = root.find("quality")) kernel.quality = quality->text();
+  if (const auto work = root.find("work")) read_work(*work, kernel.work);
   if (const auto launch = root.find("launch")) read_launch(*launch, kernel.launch);
   if (const auto resources = root.find("resources")) read_resources(*resources, kernel.resources);
 }

@@ -1,6 +1,7 @@
 #include <libtune/model/detail/evaluator.hpp>
 
 #include <libtune/model/detail/launch_score.hpp>
+#include <libtune/model/detail/time_model.hpp>
 
 #include <algorithm>
 
@@ -13,14 +14,27 @@ Integer saturated(double value) {
   return static_cast<Integer>(std::clamp(value, -most, most));
 }
 
+std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph, std::span<const expr::NodeId> nodes, std::span<const Config> configs) {
+  std::vector<std::vector<std::uint32_t>> indices(configs.empty() ? 0 : configs[0].size());
+  std::vector<expr::IndexColumn> columns;
+  for (std::size_t p = 0; p < indices.size(); ++p) {
+    indices[p].reserve(configs.size());
+    for (const Config& config : configs) indices[p].push_back(config.indices()[p]);
+    columns.push_back({p, indices[p]});
+  }
+  return expr::evaluate_columns(graph, nodes, columns, configs.size());
+}
+
 }  // namespace
 
-Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device)
+Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device, const ModelConstants& constants)
     : graph_(scope.graph()),
       device_(device),
       inputs_(scope),
       launch_(launch_of(kernel, device, inputs_)) {
-  const Score score = launch_score(launch_, device);
+  scope.define_node("launch.resident_blocks", launch_.resident_blocks.id());
+  blank_.score_is_time = !kernel.work.empty();
+  const Score score = blank_.score_is_time ? estimated_time(kernel.work, launch_, device, constants, inputs_) : launch_score(launch_, device);
   scope.check_unused();
   outcome_ = select(inputs_.faulty(), faulty_outcome,
                     select(launch_.verdict > 0, score.total, launch_.verdict))
@@ -49,6 +63,7 @@ void Evaluator::add_launch_details() {
         [i](Estimate& e, double x) { e.cluster[i] = saturated<std::int64_t>(x); });
     add(launch_.grid[i], [i](Estimate& e, double x) { e.grid[i] = saturated<std::int64_t>(x); });
   }
+  add(launch_.spilled_registers, [](Estimate& e, double x) { e.spilled_registers = saturated<int>(x); });
   add(launch_.threads, [](Estimate& e, double x) { e.resources.threads = saturated<int>(x); });
   for (std::size_t i = 0; i < resource_keys.size(); ++i) {
     if (const auto& resource = launch_.resources[i]) {
@@ -64,6 +79,11 @@ expr::ParameterSet Evaluator::reads() const {
   return read;
 }
 
+std::array<std::vector<double>, 2> Evaluator::outcomes_and_threads(std::span<const Config> configs) const {
+  auto columns = evaluate_on(graph_, std::array{outcome_, launch_.threads.id()}, configs);
+  return {std::move(columns[0]), std::move(columns[1])};
+}
+
 std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs) const {
   // A block at a time, so that the columns take no memory to speak of beside the estimates.
   constexpr std::size_t block_rows = 16 * expr::batch_rows;
@@ -73,14 +93,7 @@ std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs) cons
   std::vector<Estimate> results(configs.size(), blank_);
   for (std::size_t first = 0; first < configs.size(); first += block_rows) {
     const auto part = configs.subspan(first, std::min(block_rows, configs.size() - first));
-    std::vector<std::vector<std::uint32_t>> indices(part[0].size());
-    std::vector<expr::IndexColumn> columns;
-    for (std::size_t p = 0; p < indices.size(); ++p) {
-      indices[p].reserve(part.size());
-      for (const Config& config : part) indices[p].push_back(config.indices()[p]);
-      columns.push_back({p, indices[p]});
-    }
-    const auto values = expr::evaluate_columns(graph_, nodes, columns, part.size());
+    const auto values = evaluate_on(graph_, nodes, part);
     for (std::size_t row = 0; row < part.size(); ++row) {
       Estimate& estimate = results[first + row];
       for (std::size_t d = 0; d < details_.size(); ++d) details_[d].store(estimate, values[d][row]);

@@ -10,7 +10,7 @@ namespace tune::model {
 
 Formula Inputs::read(const Expression& expression, const Demand& demand) {
   // Far past any real size, and small enough that products of several stay finite.
-  constexpr double largest = 1e30;
+  constexpr double largest = 1e19;
   const expr::NodeId node = scope_.compile(expression);
   entries_.push_back({expression, node, demand});
   const Formula raw(scope_.graph(), node);

@@ -2,6 +2,7 @@
 
 #include <libtune/expr/detail/lanes.hpp>
 #include <libtune/occupancy/cluster.hpp>
+#include <libtune/occupancy/detail/rules.hpp>
 
 namespace tune::model {
 namespace {
@@ -61,6 +62,18 @@ Formula residency(const Architecture& architecture, Formula threads,
           threads.graph().external(std::move(find_blocks), std::move(operands), facts)};
 }
 
+// The registers that a compiler may give a thread: fewer if launch bounds promise a large block.
+Formula register_cap(const Architecture& a, const std::optional<Formula>& max_threads, Inputs& inputs) {
+  if (!max_threads) return inputs.number(a.max_registers_per_thread);
+  std::vector<double> by_warps{static_cast<double>(a.max_registers_per_thread)};
+  for (int threads = a.warp_size; threads <= a.max_threads_per_block; threads += a.warp_size) {
+    auto registers = static_cast<int>(by_warps.back());
+    while (registers > 1 && rules::by_registers(a, rules::warps_of(a, threads), registers) == 0) --registers;
+    by_warps.push_back(registers);
+  }
+  return look_up(std::move(by_warps), ceil(*max_threads * (1.0 / a.warp_size)));
+}
+
 // The blocks that the whole device holds at once; zero for a cluster that it cannot run.
 Formula resident_blocks(const Device& device, Formula blocks_per_sm, Formula cluster_size) {
   const int sizes = std::max(1, device.architecture.max_cluster_non_portable) + 2;
@@ -92,6 +105,13 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
                                    : std::nullopt);
   }
 
+  Formula spilled = inputs.number(0);
+  if (auto& registers = resources[resource_index("registers")]; registers && !kernel.work.empty()) {
+    const Formula cap = register_cap(a, resources[resource_index("max_threads")], inputs);
+    spilled = max(*registers - cap, 0);
+    registers = min(*registers, cap);
+  }
+
   const Formula threads = product_of(block);
   // Too many threads in x or y are too many in all, which the residency tables refuse.
   const Formula misshapen =
@@ -105,8 +125,9 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
   const Formula blocks_per_sm = max(resident, 1);
   // Blocks go to the SMs in turn, so the busiest gets this many over all the waves.
   Formula busiest = ceil(grid_blocks / sm_count);
+  Formula capacity = blocks_per_sm * sm_count;
   if (!kernel.launch.cluster.empty()) {
-    const Formula capacity = resident_blocks(device, blocks_per_sm, product_of(cluster));
+    capacity = resident_blocks(device, blocks_per_sm, product_of(cluster));
     Formula bad_cluster =
         max(capacity < 1, any_outside(cluster, {INT32_MAX, INT32_MAX, INT32_MAX}));
     for (std::size_t i = 0; i < 3; ++i)
@@ -114,7 +135,7 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
     verdict = select(bad_cluster, min(verdict, refusal(Limit::cluster)), verdict);
     busiest = ceil(grid_blocks * blocks_per_sm / max(capacity, 1));
   }
-  const Formula full_waves = ceil(busiest / blocks_per_sm) - 1;
+  const Formula full_waves = max(ceil(busiest / blocks_per_sm) - 1, 0);
   return {.block = block,
           .grid = grid,
           .cluster = cluster,
@@ -124,6 +145,8 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
           .warps = ceil(threads * (1.0 / a.warp_size)),
           .grid_blocks = grid_blocks,
           .blocks_per_sm = blocks_per_sm,
+          .resident_blocks = max(capacity, 1),
+          .spilled_registers = spilled,
           .full_waves = full_waves,
           .last_blocks_per_sm = max(busiest - full_waves * blocks_per_sm, 1)};
 }

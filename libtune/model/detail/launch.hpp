@@ -24,6 +24,10 @@ struct LaunchFormulas {
   Formula warps;
   Formula grid_blocks;
   Formula blocks_per_sm;
+  /// On the whole device.
+  Formula resident_blocks;
+  /// Zero without [work], where too many registers are a reason not to launch.
+  Formula spilled_registers;
   /// The waves before the last, and the most blocks that an SM gets in the last.
   Formula full_waves;
   Formula last_blocks_per_sm;

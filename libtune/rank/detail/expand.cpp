@@ -18,7 +18,7 @@ void keep_needed(std::vector<Pick>& picks, std::size_t top) {
   if (std::min<Count>(listed, top) > limits::results) fail_too_many_results();
 }
 
-VariablePtr table_of(const std::vector<Pick>& picks, const ParameterSet& parameters) {
+VariablePtr table_of(std::span<const Pick> picks, const ParameterSet& parameters) {
   Variable table{picks.size()};
   for_each_member(parameters, [&](std::size_t parameter) {
     table.parameters.push_back(parameter);
@@ -30,9 +30,7 @@ VariablePtr table_of(const std::vector<Pick>& picks, const ParameterSet& paramet
 
 }  // namespace
 
-std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top) {
-  keep_needed(picks, top);
-  if (std::ranges::all_of(picks, [](const Pick& pick) { return pick.variants == 1; })) return picks;
+Group variants_of(const Job& job, std::span<const Pick> picks) {
   Group whole;
   for (const Group& group : job.network.groups) {
     whole.variables.insert(whole.variables.end(), group.variables.begin(), group.variables.end());
@@ -40,6 +38,13 @@ std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top) {
                              group.constraints.end());
   }
   if (job.read.any()) whole = with_table(whole, table_of(picks, job.read));
+  return whole;
+}
+
+std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top) {
+  keep_needed(picks, top);
+  if (std::ranges::all_of(picks, [](const Pick& pick) { return pick.variants == 1; })) return picks;
+  const Group whole = variants_of(job, picks);
   const KeyLayout layout({&whole, 1});
   return with_key_type(layout, [&]<class Key>(const Key&) {
     Top<Key> best(top);

@@ -8,12 +8,12 @@ namespace tune::ranking {
 
 /// A kernel, compiled for a device. Everything that it was made from must outlive it.
 struct Job {
-  Job(const Kernel& described, const Device& target, const RunOptions& options)
+  Job(const Kernel& described, const Device& target, const RunOptions& options, const ModelConstants& constants = {})
       : kernel(described),
         device(target),
         monitor(options),
         network(build_network(kernel.space, device_facts(device), monitor)),
-        evaluator(network.scope, kernel, device),
+        evaluator(network.scope, kernel, device, constants),
         read(evaluator.reads() | network.given) {}
 
   [[nodiscard]] const expr::Graph& graph() const { return network.scope.graph(); }
@@ -52,6 +52,9 @@ Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark = std::null
 
 /// With the estimate of each pick worked out in full.
 Ranking ranking_of(const Job& job, Scan scan);
+
+/// The whole space, narrowed to the variants of these picks.
+space::Group variants_of(const Job& job, std::span<const Pick> picks);
 
 /// The best `top` single configurations, given the best `top` results.
 std::vector<Pick> expand(Job& job, std::vector<Pick> picks, std::size_t top);

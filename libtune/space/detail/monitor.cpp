@@ -1,33 +1,20 @@
 #include <libtune/space/detail/monitor.hpp>
 
 #include <libtune/core/error.hpp>
-#include <libtune/core/limits.hpp>
+#include <libtune/core/parallel.hpp>
 #include <libtune/core/text.hpp>
 
 #include <fmt/format.h>
-#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_invoke.h>
-#include <oneapi/tbb/task_arena.h>
 
 namespace tune::space {
-
-Monitor::Monitor(const RunOptions& options) : options_(options) {
-  if (options.threads < 0 || options.threads > limits::threads) {
-    throw Error(fmt::format("the number of threads must be from 1 to {}, or 0 for all, not {}",
-                            limits::threads, options.threads));
-  }
-}
 
 void Monitor::run_pass(const std::function<void()>& pass,
                        std::function<double()> count_candidates) {
   pass_started_ = Clock::now();
   tested_ = 0;
   count_candidates_ = std::move(count_candidates);
-  if (options_.threads <= 1) return pass();
-  // TBB warns on standard error if an arena asks for more threads than it may have.
-  const auto allowed =
-      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  tbb::task_arena(std::min(options_.threads, static_cast<int>(allowed))).execute(pass);
+  parallel() ? with_threads(options_.threads, pass) : pass();
 }
 
 void Monitor::fork(const std::function<void()>& left, const std::function<void()>& right) {

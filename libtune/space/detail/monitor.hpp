@@ -14,7 +14,7 @@ namespace tune::space {
 /// The threads, the progress and the time limit of one job, over all of its passes.
 class Monitor {
  public:
-  explicit Monitor(const RunOptions& options);
+  explicit Monitor(const RunOptions& options) : options_(options) {}
 
   /// `count_candidates` estimates how many candidates the pass will test. It is called at most
   /// once, and only if the pass turns out to be long.

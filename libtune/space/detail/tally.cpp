@@ -3,7 +3,10 @@
 #include <libtune/core/error.hpp>
 #include <libtune/space/detail/walk.hpp>
 
-#include <ranges>
+#include <fmt/format.h>
+
+#include <random>
+#include <set>
 
 namespace tune::space {
 namespace {
@@ -52,6 +55,13 @@ void descend(const Walk<TallyAlgebra<Key>>& walk, const Step& step, const Cursor
       passed += count;
     }
   }
+}
+
+// Written out because the standard distributions differ between libraries, and stop at 64 bits.
+Wide draw_below(const Wide& limit, std::mt19937_64& random) {
+  Wide draw = random();
+  for (Wide reach = 1; reach < limit; reach <<= 64) draw = (draw << 64) + random();
+  return draw % limit;
 }
 
 }  // namespace
@@ -114,6 +124,25 @@ std::vector<std::vector<std::uint32_t>> locate(const Graph& graph, std::span<con
     });
   }
   return found;
+}
+
+std::vector<std::vector<std::uint32_t>> sample(const Graph& graph, std::span<const Group> groups, std::size_t parameter_count,
+                                               std::size_t size, std::uint64_t seed, Monitor& monitor) {
+  std::vector<std::uint32_t> unused(parameter_count);
+  const Wide total = to_wide(tally(graph, groups, monitor, unused));
+  const Wide wanted = std::min(total, Wide(size));
+  if (wanted > limits::results)
+    throw Error(fmt::format("a sample is limited to {} configurations", limits::results));
+  // Floyd's method: exactly one draw for each member, however full the sample is.
+  std::mt19937_64 random(seed);
+  std::set<Wide> chosen;
+  for (Wide last = total - wanted; last < total; ++last) {
+    if (!chosen.insert(draw_below(last + 1, random)).second) chosen.insert(last);
+  }
+  std::vector<Count> positions;
+  positions.reserve(chosen.size());
+  for (const Wide& position : chosen) positions.push_back(to_count(position));
+  return locate(graph, groups, parameter_count, positions, monitor);
 }
 
 }  // namespace tune::space

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <libtune/space/config.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+struct Measurement {
+  /// In the order of the recording's names.
+  std::vector<Value> values{};
+  /// Nothing if it failed.
+  std::optional<double> time_ms{};
+  /// The single runs, where the file has them.
+  std::vector<double> runs_ms{};
+};
+
+/// Timings of configurations, as some tuner recorded them.
+struct Recording {
+  std::string file{};
+  std::vector<std::string> names{};
+  std::vector<Measurement> measurements{};
+  /// The file ends in the middle of a record, which is left out.
+  bool cut_short = false;
+};
+
+/// From CSV, T4 or a Kernel Tuner cache, gzipped or not. Only the `wanted` names are read, with
+/// values of their kind; with none wanted, all are.
+Recording read_recording(const std::string& path, const Axes& wanted = {});
+
+/// Text that is equal for values that a file could have written for each other, such as 1 and 1.0.
+std::string identity_of(const std::vector<Value>& values);
+
+}  // namespace tune

@@ -1,0 +1,81 @@
+#include <libtune/model/detail/access_pattern.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <vector>
+
+namespace tune::model {
+namespace {
+
+using PatternKey = std::array<double, 4>;
+
+// Spaces repeat a few patterns over and over, and playing one out takes a microsecond.
+class PatternCache {
+ public:
+  double turns_of(const Division& division, const PatternKey& key) {
+    auto hash = static_cast<std::uint64_t>(division.unit_bytes);
+    for (const double part : key) hash = (std::rotl(hash, 23) ^ std::bit_cast<std::uint64_t>(part)) * 0x9E3779B97F4A7C15;
+    Slot& slot = slots_[hash >> (64 - index_bits)];
+    if (slot.key != key || slot.division != division) slot = {key, division, turns(division, {key[0], key[1], key[2], key[3]})};
+    return slot.turns;
+  }
+
+ private:
+  static constexpr int index_bits = 12;
+  struct Slot {
+    PatternKey key{};
+    Division division{};
+    double turns = 0;
+  };
+  std::vector<Slot> slots_ = std::vector<Slot>(1 << index_bits);
+};
+
+}  // namespace
+
+double turns(const Division& division, const Pattern<double>& pattern) {
+  // Warps differ only in where they start within a row, which comes round within a few.
+  constexpr std::int64_t most_warps = 4;
+  const auto row_threads = static_cast<std::int64_t>(pattern.row_threads);
+  const std::int64_t warps = std::min(most_warps, row_threads / std::gcd(row_threads, std::int64_t{division.warp_size}));
+  double total = 0;
+  std::vector<std::int64_t> units;
+  for (std::int64_t warp = 0; warp < warps; ++warp) {
+    units.clear();
+    for (std::int64_t thread = warp * division.warp_size; thread < (warp + 1) * division.warp_size; ++thread) {
+      const std::int64_t row = thread / row_threads;
+      const auto first = static_cast<std::int64_t>(static_cast<double>(thread % row_threads) * pattern.stride + static_cast<double>(row) * pattern.row_stride);
+      const std::int64_t last = first + static_cast<std::int64_t>(pattern.bytes) - 1;
+      for (std::int64_t unit = first / division.unit_bytes; unit <= last / division.unit_bytes; ++unit) units.push_back(unit);
+    }
+    std::ranges::sort(units);
+    units.erase(std::unique(units.begin(), units.end()), units.end());
+    std::vector<int> by_bank(static_cast<std::size_t>(division.banks));
+    for (const std::int64_t unit : units) ++by_bank[static_cast<std::size_t>(unit % division.banks)];
+    total += std::ranges::max(by_bank);
+  }
+  return total / static_cast<double>(warps);
+}
+
+expr::Formula turns(const Division& division, const Pattern<expr::Formula>& pattern) {
+  const std::array parts{pattern.bytes, pattern.stride, pattern.row_stride, pattern.row_threads};
+  if (std::ranges::all_of(parts, [](expr::Formula part) { return part.facts().low == part.facts().high; })) {
+    return parts[0].lift(turns(division, Pattern<double>{parts[0].facts().low, parts[1].facts().low, parts[2].facts().low, parts[3].facts().low}));
+  }
+  auto function = [division](const double* const* in, double* out, std::size_t size) {
+    thread_local PatternCache storage;
+    PatternCache& cache = storage;
+    PatternKey previous{};
+    for (std::size_t i = 0; i < size; ++i) {
+      const PatternKey key{in[0][i], in[1][i], in[2][i], in[3][i]};
+      out[i] = i > 0 && key == previous ? out[i - 1] : cache.turns_of(division, key);
+      previous = key;
+    }
+  };
+  const expr::Facts facts{.low = 1, .high = 1e5, .may_be_real = true, .whole = false};
+  expr::Graph& graph = parts[0].graph();
+  return {graph, graph.external(std::move(function), {parts[0].id(), parts[1].id(), parts[2].id(), parts[3].id()}, facts)};
+}
+
+}  // namespace tune::model

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <libtune/expr/detail/formula.hpp>
+
+#include <cstdint>
+
+namespace tune::model {
+
+/// Thread t touches `bytes` bytes at (t % row_threads) * stride + (t / row_threads) * row_stride.
+template <class Number>
+struct Pattern {
+  Number bytes;
+  Number stride;
+  Number row_stride;
+  Number row_threads;
+};
+
+/// How memory is divided, for the purpose of serving a warp.
+struct Division {
+  int warp_size = 32;
+  int unit_bytes = 4;
+  /// With banks, units that lie in different banks are served together.
+  int banks = 1;
+
+  bool operator==(const Division&) const = default;
+};
+
+/// The turns that one instruction of a warp takes, on average over the warps of a block: the most
+/// distinct units that it needs from any one bank.
+double turns(const Division& division, const Pattern<double>& pattern);
+expr::Formula turns(const Division& division, const Pattern<expr::Formula>& pattern);
+
+}  // namespace tune::model

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <libtune/rank/detail/job.hpp>
+
+#include <vector>
+
+namespace tune::ranking {
+
+/// Single launchable configurations to choose among, by ascending score and then in order.
+struct Pool {
+  std::vector<Config> configs{};
+  std::vector<double> scores{};
+  std::vector<double> threads{};
+  bool has_work = false;
+  Counts counts{};
+};
+
+/// Every launchable configuration, if there are at most `size`. Otherwise about that many: the
+/// best results, variants of them drawn at random, and a draw from the whole space.
+Pool pool_of(Job& job, std::size_t size, std::uint64_t seed);
+
+/// The pool with more configurations, of which those that cannot launch are left out.
+void add_to_pool(const Job& job, Pool& pool, std::vector<Config> configs);
+
+/// Up to `count` configurations that together are the most likely to hold the fastest.
+Scan spread(Job& job, std::size_t count);
+
+}  // namespace tune::ranking

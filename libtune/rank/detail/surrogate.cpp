@@ -1,0 +1,121 @@
+#include <libtune/rank/detail/surrogate.hpp>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace tune::ranking {
+namespace {
+
+// Chosen by hand on public timings, whose results change little from half to twice each value.
+// The standard deviation of the model's error in log time, with [work] and without.
+constexpr double work_error = 0.4;
+constexpr double launch_error = 0.6;
+// Errors are correlated by 1/e between configurations this many whole ranges apart.
+constexpr float correlation_length = 4;
+// Sizes that are not powers of two tend to miss fast paths that no spec describes.
+constexpr double odd_size_penalty = 0.1;
+constexpr float odd_size_distance = 0.5;
+
+auto as_array(const std::vector<float>& column) {
+  return Eigen::Map<const Eigen::ArrayXf>(column.data(), std::ssize(column));
+}
+
+bool is_odd_size(const Value& value) {
+  const auto* integer = std::get_if<std::int64_t>(&value);
+  return integer != nullptr && *integer > 2 && (*integer & (*integer - 1)) != 0;
+}
+
+// Scaled to run from 0 to `span`; dropped if it does not vary.
+void add_feature(std::vector<std::vector<float>>& features, std::vector<float> column, float span = 1) {
+  const auto [low, high] = std::ranges::minmax(column);
+  if (!(high > low)) return;
+  for (float& x : column) x = (x - low) / (high - low) * span;
+  features.push_back(std::move(column));
+}
+
+void add_axis(std::vector<std::vector<float>>& features, const Pool& pool, std::size_t p) {
+  constexpr std::size_t most_categories = 16;
+  const std::vector<Value>& values = pool.configs[0].axis(p).values;
+  const auto add = [&](float span, auto feature_of) {
+    std::vector<float> column;
+    column.reserve(pool.configs.size());
+    for (const Config& config : pool.configs) column.push_back(static_cast<float>(feature_of(config.indices()[p])));
+    add_feature(features, std::move(column), span);
+  };
+  if (std::ranges::any_of(values, is_text)) {
+    // Any two names are equally far apart.
+    for (std::size_t c = 0; c < std::min(values.size(), most_categories); ++c) {
+      add(0.5, [&](std::size_t i) { return i % most_categories == c; });
+    }
+    return;
+  }
+  const bool positive = std::ranges::all_of(values, [](const Value& value) { return to_number(value) > 0; });
+  add(1, [&](std::size_t i) { return positive ? std::log(*to_number(values[i])) : std::asinh(*to_number(values[i])); });
+  add(odd_size_distance, [&](std::size_t i) { return is_odd_size(values[i]); });
+}
+
+}  // namespace
+
+Surrogate::Surrogate(const Pool& pool) {
+  const double error = pool.has_work ? work_error : launch_error;
+  error_variance_ = static_cast<float>(error * error);
+  variance_.assign(pool.configs.size(), error_variance_);
+  if (pool.configs.empty()) return;
+  std::vector<float> log_threads;
+  for (std::size_t i = 0; i < pool.configs.size(); ++i) {
+    const Config& config = pool.configs[i];
+    mean_.push_back(std::log(pool.scores[i]));
+    for (std::size_t p = 0; p < config.size(); ++p) mean_[i] += is_odd_size(config.value(p)) ? odd_size_penalty : 0;
+    log_threads.push_back(static_cast<float>(std::log(pool.threads[i])));
+  }
+  for (std::size_t p = 0; p < pool.configs[0].size(); ++p) add_axis(features_, pool, p);
+  add_feature(features_, std::move(log_threads));
+}
+
+void Surrogate::add_prior(const std::vector<double>& differences, double weight, double uncertainty) {
+  Column& trend = trends_.emplace_back();
+  for (std::size_t i = 0; i < size(); ++i) {
+    mean_[i] += weight * differences[i];
+    trend.push_back(static_cast<float>(uncertainty * differences[i]));
+    variance_[i] += trend[i] * trend[i];
+  }
+}
+
+void Surrogate::observe(std::size_t index, double log_time, double noise) {
+  Eigen::ArrayXf covariance = Eigen::ArrayXf::Zero(std::ssize(mean_));
+  for (const Column& feature : features_) covariance += (as_array(feature) - feature[index]).abs();
+  covariance = error_variance_ * (covariance * (-1 / correlation_length)).exp();
+  for (const Column& trend : trends_) covariance += as_array(trend) * trend[index];
+  for (const Column& factor : factors_) covariance -= as_array(factor) * factor[index];
+  const double deviation = std::sqrt(std::max<double>(covariance[static_cast<Eigen::Index>(index)], 1e-6) + noise * noise);
+  covariance *= static_cast<float>(1 / deviation);
+  const double surprise = (log_time - mean_[index]) / deviation;
+  const Column& factor = factors_.emplace_back(covariance.begin(), covariance.end());
+  for (std::size_t i = 0; i < size(); ++i) {
+    mean_[i] += factor[i] * surprise;
+    variance_[i] = std::max(variance_[i] - factor[i] * factor[i], 1e-9);
+  }
+}
+
+std::optional<std::size_t> Surrogate::most_promising(double best, const std::vector<bool>& open) const {
+  std::optional<std::size_t> found;
+  double most = -1;
+  double beaten_gain = -HUGE_VAL;
+  double beaten_variance = 0;
+  for (std::size_t i = 0; i < size(); ++i) {
+    // Improvement rises with both, so most rows need no special function.
+    const double gain = best - mean_[i];
+    if (!open[i] || (gain <= beaten_gain && variance_[i] <= beaten_variance)) continue;
+    const double deviation = std::sqrt(variance_[i]);
+    const double z = gain / deviation;
+    const double improvement = gain * std::erfc(-z / std::numbers::sqrt2) / 2 + deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+    if (improvement <= most) continue;
+    std::tie(found, most, beaten_gain, beaten_variance) = std::tuple(i, improvement, gain, variance_[i]);
+  }
+  return found;
+}
+
+}  // namespace tune::ranking
