@@ -49,7 +49,9 @@ BENCHMARK(score_launch)->Arg(1)->Arg(2)->UseRealTime()->Unit(benchmark::kMillise
 // The convolution example with long lists. Nearly every operation reads several parameters.
 void score_convolution(benchmark::State& state) {
   Kernel kernel = read_kernel(TUNE_SOURCE_DIR "/examples/convolution.toml");
-  for (const char* setting : {"block_size_x=range(1, 257)", "block_size_y=range(1, 17)", "tile_size_x=range(1, 17)", "tile_size_y=range(1, 17)", "read_only=0"}) {
+  for (const char* setting :
+       {"block_size_x=range(1, 257)", "block_size_y=range(1, 17)", "tile_size_x=range(1, 17)",
+        "tile_size_y=range(1, 17)", "read_only=0"}) {
     set_value(kernel.space, setting);
   }
   time_scoring(state, kernel);
@@ -59,8 +61,9 @@ BENCHMARK(score_convolution)->Arg(1)->UseRealTime()->Unit(benchmark::kMillisecon
 // The largest model that ships.
 void score_matmul(benchmark::State& state) {
   Kernel kernel = read_kernel("matmul");
-  for (const char* setting : {"BLOCK_M=range(16, 257, 8)", "BLOCK_N=range(16, 257, 8)", "BLOCK_K=range(16, 129, 8)", "num_stages=range(1, 9)",
-                              "num_warps=1,2,4,8,16", "split_k=true"}) {
+  for (const char* setting :
+       {"BLOCK_M=range(16, 257, 8)", "BLOCK_N=range(16, 257, 8)", "BLOCK_K=range(16, 129, 8)",
+        "num_stages=range(1, 9)", "num_warps=1,2,4,8,16", "split_k=true"}) {
     set_value(kernel.space, setting);
   }
   time_scoring(state, kernel);

@@ -14,7 +14,12 @@ TARGETS = [
     ("Listing eight spaces, against Kernel Tuner", "list_eight", "kernel_tuner_eight", 100),
     ("Ranking eight spaces, against Kernel Tuner", "rank_eight", "kernel_tuner_eight", 100),
     ("Scoring the launch, against cuda_occupancy.h", "score_launch/1", "cuda_occupancy_loop", 4),
-    ("Scoring convolution, against cuda_occupancy.h", "score_convolution/1", "cuda_occupancy_loop", 2),
+    (
+        "Scoring convolution, against cuda_occupancy.h",
+        "score_convolution/1",
+        "cuda_occupancy_loop",
+        2,
+    ),
     ("Scoring matmul, against cuda_occupancy.h", "score_matmul/1", "cuda_occupancy_loop", 2),
     ("Scoring, two threads against one", "score_launch/2", "score_launch/1", 1.7),
     ("Counting, two threads against one", "count_coupled/2", "count_coupled/1", 1.7),

@@ -10,8 +10,10 @@ const std::vector rank_formats{Format::table, Format::json, Format::csv, Format:
 
 Exit run_rank(const Arguments& arguments, Output& out) {
   const Format format = format_of(arguments, rank_formats);
-  const RankOptions options{
-      .top = top_of(arguments, 10), .expand = arguments.has("expand"), .spread = arguments.has("spread"), .run = run_of(arguments)};
+  const RankOptions options{.top = top_of(arguments, 10),
+                            .expand = arguments.has("expand"),
+                            .spread = arguments.has("spread"),
+                            .run = run_of(arguments)};
   const Device device = device_of(arguments);
   const Kernel kernel =
       load_kernel(kernel_request(arguments, arguments.operands[0]), device_facts(device), notice);
@@ -34,7 +36,8 @@ Command rank_command() {
                         kernel_options(),
                         {top_option(),
                          {"expand", "", "list each variant as a result of its own"},
-{"spread", "", "give the picks most likely to hold the best, not near-copies of one"},
+                         {"spread", "",
+                          "give the picks most likely to hold the best, not near-copies of one"},
                          format_option(rank_formats)},
                         run_options()}),
           run_rank};

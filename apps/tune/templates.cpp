@@ -7,7 +7,8 @@ namespace {
 
 Exit run_templates(const Arguments& arguments, Output& out) {
   if (!arguments.operands.empty()) out << template_text(arguments.operands[0]);
-  for (const std::string& name : arguments.operands.empty() ? template_names() : std::vector<std::string>()) {
+  for (const std::string& name :
+       arguments.operands.empty() ? template_names() : std::vector<std::string>()) {
     const Kernel kernel = read_kernel(name);
     out << name << "\n  " << to_string(kernel.space.problem) << "\n  " << kernel.quality << '\n';
   }

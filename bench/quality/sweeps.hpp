@@ -40,7 +40,9 @@ inline int run_on_measured(void (*report)(const std::vector<Measured>&)) try {
     const std::string kernel = path.parent_path().filename();
     const std::string example = TUNE_SOURCE_DIR "/examples/" + kernel + ".toml";
     const Device device = find_device(path.stem());
-    files.push_back({kernel, path, device, load_measured(read_kernel(fs::exists(example) ? example : kernel), device_facts(device), path, [](const std::string&) {})});
+    files.push_back({kernel, path, device,
+                     load_measured(read_kernel(fs::exists(example) ? example : kernel),
+                                   device_facts(device), path, [](const std::string&) {})});
   }
   report(files);
   return 0;

@@ -27,7 +27,8 @@ Document parse_json(std::string_view text, const std::string& file);
 
 /// The same, but text that ends too soon is not an error: it sets `cut_short`, and loses the record
 /// that was still open, `record_depth` levels below the root.
-Document parse_json_records(std::string_view text, const std::string& file, std::size_t record_depth, bool& cut_short);
+Document parse_json_records(std::string_view text, const std::string& file,
+                            std::size_t record_depth, bool& cut_short);
 
 /// Whether the text opens a JSON object, as no TOML or CSV file does.
 bool starts_as_json(std::string_view text);

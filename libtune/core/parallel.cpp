@@ -15,11 +15,13 @@ namespace tune {
 
 void with_threads(int threads, const std::function<void()>& job) {
   if (threads < 0 || threads > limits::threads) {
-    throw Error(fmt::format("the number of threads must be from 1 to {}, or 0 for all, not {}", limits::threads, threads));
+    throw Error(fmt::format("the number of threads must be from 1 to {}, or 0 for all, not {}",
+                            limits::threads, threads));
   }
   if (threads == 0) return job();
   // TBB warns on standard error if an arena asks for more threads than it may have.
-  const auto allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  const auto allowed =
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   tbb::task_arena(std::min(threads, static_cast<int>(allowed))).execute(job);
 }
 

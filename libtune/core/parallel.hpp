@@ -5,7 +5,8 @@
 
 namespace tune {
 
-/// Runs `job` so that the tasks which it starts use at most `threads` threads; zero means all cores.
+/// Runs `job` so that the tasks which it starts use at most `threads` threads; zero means all
+/// cores.
 void with_threads(int threads, const std::function<void()>& job);
 
 /// Calls `body` with each index below `count`. If calls throw, the exception of the lowest index is

@@ -117,7 +117,8 @@ Document parse_json(std::string_view text, const std::string& file) {
   return Builder(text, file).build();
 }
 
-Document parse_json_records(std::string_view text, const std::string& file, std::size_t record_depth, bool& cut_short) {
+Document parse_json_records(std::string_view text, const std::string& file,
+                            std::size_t record_depth, bool& cut_short) {
   require_text(text, file);
   Builder builder(text, file);
   Document document = builder.build(record_depth);

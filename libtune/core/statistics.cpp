@@ -16,7 +16,8 @@ std::vector<double> ranks_of(const std::vector<double>& numbers) {
   std::vector<double> ranks;
   for (const double number : numbers) {
     const auto equal = std::ranges::equal_range(sorted, number);
-    ranks.push_back(static_cast<double>((equal.begin() - sorted.begin()) + (equal.end() - sorted.begin())) / 2);
+    ranks.push_back(
+        static_cast<double>((equal.begin() - sorted.begin()) + (equal.end() - sorted.begin())) / 2);
   }
   return ranks;
 }
@@ -31,11 +32,14 @@ double quantile_of(std::vector<double> numbers, double share) {
   std::ranges::sort(numbers);
   const double position = share * static_cast<double>(numbers.size() - 1);
   const auto below = static_cast<std::size_t>(position);
-  return std::lerp(numbers[below], numbers[std::min(below + 1, numbers.size() - 1)], position - static_cast<double>(below));
+  return std::lerp(numbers[below], numbers[std::min(below + 1, numbers.size() - 1)],
+                   position - static_cast<double>(below));
 }
 
 std::optional<double> spearman(const std::vector<double>& a, const std::vector<double>& b) {
-  const auto varies = [](const std::vector<double>& x) { return std::ranges::adjacent_find(x, std::not_equal_to()) != x.end(); };
+  const auto varies = [](const std::vector<double>& x) {
+    return std::ranges::adjacent_find(x, std::not_equal_to()) != x.end();
+  };
   if (!varies(a) || !varies(b)) return std::nullopt;
   return boost::math::statistics::correlation_coefficient(ranks_of(a), ranks_of(b));
 }

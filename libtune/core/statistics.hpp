@@ -9,7 +9,9 @@ namespace tune {
 double mean_of(const std::vector<double>& numbers);
 /// Between the two nearest numbers, as NumPy's is.
 double quantile_of(std::vector<double> numbers, double share);
-inline double median_of(std::vector<double> numbers) { return quantile_of(std::move(numbers), 0.5); }
+inline double median_of(std::vector<double> numbers) {
+  return quantile_of(std::move(numbers), 0.5);
+}
 
 /// Spearman's rank correlation. Nothing if either side does not vary.
 std::optional<double> spearman(const std::vector<double>& a, const std::vector<double>& b);

@@ -58,6 +58,8 @@ void check_consistent(const Field& table, const Architecture& a) {
   };
   require(a.warp_size >= 4 && std::has_single_bit(static_cast<unsigned>(a.warp_size)),
           "warp_size must be a power of two, from 4 up");
+  require(std::popcount(static_cast<unsigned>(a.l1_line_bytes)) <= 1,
+          "l1_line_bytes must be a power of two");
   require(a.max_threads_per_block % a.warp_size == 0,
           "max_threads_per_block must be a multiple of warp_size");
   require(a.register_unit_per_warp % a.warp_size == 0,

@@ -3,6 +3,8 @@
 #include <libtune/core/text.hpp>
 #include <libtune/io/detail/csv_splitter.hpp>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 #include <ranges>
 
@@ -157,7 +159,9 @@ std::string CsvReader::text(const CsvRow& row, std::size_t column) const {
 }
 
 Value CsvReader::number(const CsvRow& row, std::size_t column) const {
-  const std::string cell = text(row, column);
+  std::string cell = text(row, column);
+  for (const char* no_break_space : {"\u00A0", "\u202F"})
+    boost::replace_all(cell, no_break_space, " ");
   const bool marked = cell.find_first_of("., ") != std::string::npos;
   Value value = marked ? with_decimal_mark(cell, decimal_mark_ == 0 ? '.' : decimal_mark_)
                        : parse_value(cell);

@@ -36,7 +36,9 @@ class CsvReader {
   std::optional<CsvRow> next();
 
   /// Whether this is the last row, and no line break follows it.
-  [[nodiscard]] bool is_unterminated(const CsvRow& row) const { return row.line == unterminated_line_; }
+  [[nodiscard]] bool is_unterminated(const CsvRow& row) const {
+    return row.line == unterminated_line_;
+  }
 
   /// These throw for an empty cell, and for a row with more cells than the header.
   [[nodiscard]] std::string text(const CsvRow& row, std::size_t column) const;

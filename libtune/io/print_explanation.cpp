@@ -65,7 +65,9 @@ void print_side_by_side(Output& out, const std::vector<Candidate>& candidates,
                         const std::vector<std::string>& titles) {
   std::vector<TableColumn> rows = table_columns(candidates);
   for (std::size_t part = 0; part < candidates[0].breakdown.size(); ++part) {
-    rows.push_back({std::string(candidates[0].breakdown[part].name) + (candidates[0].score_is_time ? ", est. ms" : ""), [&, part](std::size_t c) {
+    rows.push_back({std::string(candidates[0].breakdown[part].name) +
+                        (candidates[0].score_is_time ? ", est. ms" : ""),
+                    [&, part](std::size_t c) {
                       return fmt::format("{:.4g}", candidates[c].breakdown[part].value);
                     }});
   }

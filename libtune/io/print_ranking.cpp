@@ -4,8 +4,8 @@
 #include <libtune/io/csv_writer.hpp>
 #include <libtune/io/html/occupancy_plots.hpp>
 #include <libtune/io/html/page.hpp>
-#include <libtune/io/print_list.hpp>
 #include <libtune/io/print_devices.hpp>
+#include <libtune/io/print_list.hpp>
 
 #include <fmt/format.h>
 
@@ -45,7 +45,8 @@ void print_page(Output& out, const Ranking& ranking) {
     html::table(out,
                 {{"part of the score",
                   [&](std::size_t i) { return std::string(winner.breakdown[i].name); }, true},
-                 {winner.score_is_time ? "est. ms" : "factor", [&](std::size_t i) { return fmt::format("{:.4g}", winner.breakdown[i].value); }}},
+                 {winner.score_is_time ? "est. ms" : "factor",
+                  [&](std::size_t i) { return fmt::format("{:.4g}", winner.breakdown[i].value); }}},
                 winner.breakdown.size());
     html::plots(out, html::occupancy_plots(
                          ranking.device, report,
@@ -80,10 +81,15 @@ std::vector<std::string> footnotes(const Ranking& ranking) {
   if (ranking.results.empty()) return notes;
   const auto any = [&](auto test) { return std::ranges::any_of(ranking.results, test); };
   notes.emplace_back(ranking.results[0].score_is_time
-                         ? "Times are estimates from the spec's [work], and are better for ordering than as figures."
-                         : "The score is an estimate from the launch alone: time relative to an ideal launch, 1 at best. A [work] section picks much better.");
+                         ? "Times are estimates from the spec's [work], and are better for "
+                           "ordering than as figures."
+                         : "The score is an estimate from the launch alone: time relative to an "
+                           "ideal launch, 1 at best. A [work] section picks much better.");
   if (!ranking.quality.empty()) notes.push_back(printable(ranking.quality));
-  if (ranking.is_spread) notes.emplace_back("The picks are spread: each is the best to try next if those above it are no better than estimated.");
+  if (ranking.is_spread)
+    notes.emplace_back(
+        "The picks are spread: each is the best to try next if those above it are no better than "
+        "estimated.");
   const bool no_registers = any([](const Candidate& c) { return !c.registers(); });
   const bool no_shared = any([](const Candidate& c) { return !c.shared_bytes(); });
   if (no_registers || no_shared) {

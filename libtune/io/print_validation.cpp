@@ -14,24 +14,36 @@ namespace {
 
 std::vector<TableColumn> quality_columns(const Validation& validation) {
   const auto& rows = validation.qualities;
-  const auto shown = [](const std::optional<double>& x) { return x ? fmt::format("{:.3f}", *x) : "-"; };
-  std::vector<TableColumn> columns{{"picks by", [&](std::size_t i) { return rows[i].method; }, true}};
+  const auto shown = [](const std::optional<double>& x) {
+    return x ? fmt::format("{:.3f}", *x) : "-";
+  };
+  std::vector<TableColumn> columns{
+      {"picks by", [&](std::size_t i) { return rows[i].method; }, true}};
   for (std::size_t k = 0; k < pick_counts.size(); ++k) {
-    columns.push_back({fmt::format("best of {}", pick_counts[k]), [&rows, k, shown](std::size_t i) { return shown(rows[i].best_of[k]); }});
+    columns.push_back({fmt::format("best of {}", pick_counts[k]),
+                       [&rows, k, shown](std::size_t i) { return shown(rows[i].best_of[k]); }});
   }
   if (validation.problems > 1) {
-    columns.push_back({"first, 5th percentile", [&rows, shown](std::size_t i) { return shown(rows[i].first_pick_5th_percentile); }});
+    columns.push_back({"first, 5th percentile", [&rows, shown](std::size_t i) {
+                         return shown(rows[i].first_pick_5th_percentile);
+                       }});
   }
-  columns.push_back({"Spearman", [&rows, shown](std::size_t i) { return shown(rows[i].spearman); }});
+  columns.push_back(
+      {"Spearman", [&rows, shown](std::size_t i) { return shown(rows[i].spearman); }});
   return columns;
 }
 
 std::vector<std::string> findings_of(const Validation& v) {
   std::vector<std::string> lines{
-      "Quality is the best recorded time over the best time among the picks; a pick that failed counts as 0.",
-      fmt::format("Ranked as launchable but recorded as failed: {}, with {} among the {} leading picks.", grouped(v.ranked_but_failed), grouped(v.failed_picks), grouped(v.picks)),
-      fmt::format("Ruled out by a constraint or a limit but recorded with a time: {}.", grouped(v.ruled_out_but_ran))};
-  if (v.time_ratio) lines.push_back(fmt::format("Estimated over measured time: {:.2f} (median).", *v.time_ratio));
+      "Quality is the best recorded time over the best time among the picks; a pick that failed "
+      "counts as 0.",
+      fmt::format(
+          "Ranked as launchable but recorded as failed: {}, with {} among the {} leading picks.",
+          grouped(v.ranked_but_failed), grouped(v.failed_picks), grouped(v.picks)),
+      fmt::format("Ruled out by a constraint or a limit but recorded with a time: {}.",
+                  grouped(v.ruled_out_but_ran))};
+  if (v.time_ratio)
+    lines.push_back(fmt::format("Estimated over measured time: {:.2f} (median).", *v.time_ratio));
   return lines;
 }
 
@@ -46,7 +58,8 @@ html::Plot scatter_of(const Validation& validation) {
   for (std::size_t i = 0; i < validation.points.size(); ++i) {
     const Validation::Point& point = validation.points[i];
     if (i % stride == 0) plot.points.push_back({point.score, point.time_ms});
-    if (point.first_pick && validation.problems <= most_marks) plot.marks.push_back({point.score, point.time_ms});
+    if (point.first_pick && validation.problems <= most_marks)
+      plot.marks.push_back({point.score, point.time_ms});
   }
   if (!plot.marks.empty()) plot.title += ", with first picks marked";
   return plot;
@@ -56,7 +69,8 @@ html::Plot scatter_of(const Validation& validation) {
 
 void write_fields(RecordWriter& writer, const Quality& quality) {
   writer.field("method", quality.method);
-  for (std::size_t k = 0; k < pick_counts.size(); ++k) writer.field(fmt::format("quality_at_{}", pick_counts[k]), quality.best_of[k]);
+  for (std::size_t k = 0; k < pick_counts.size(); ++k)
+    writer.field(fmt::format("quality_at_{}", pick_counts[k]), quality.best_of[k]);
   writer.field("first_pick_5th_percentile", quality.first_pick_5th_percentile);
   writer.field("spearman", quality.spearman);
 }
@@ -66,7 +80,8 @@ void write_fields(RecordWriter& writer, const Validation& validation) {
   write_device_summary(writer, validation.device);
   writer.field("problems", validation.problems);
   writer.field("configurations", validation.configurations);
-  for (const Quality& quality : validation.qualities) writer.field(quality.method, [&] { write_fields(writer, quality); });
+  for (const Quality& quality : validation.qualities)
+    writer.field(quality.method, [&] { write_fields(writer, quality); });
   writer.field("ranked_but_failed", validation.ranked_but_failed);
   writer.field("leading_picks", validation.picks);
   writer.field("leading_picks_failed", validation.failed_picks);
@@ -77,8 +92,10 @@ void write_fields(RecordWriter& writer, const Validation& validation) {
 void print(Output& out, const Validation& validation, Format format) {
   if (format == Format::csv) return print_records(out, "", validation.qualities, format);
   if (format == Format::json) return print_json(out, validation);
-  const std::string title = printable(fmt::format("{} on {}: {} recorded configurations of {}", validation.kernel, describe(validation.device),
-                                                  grouped(validation.configurations), counted(static_cast<double>(validation.problems), "problem")));
+  const std::string title =
+      printable(fmt::format("{} on {}: {} recorded configurations of {}", validation.kernel,
+                            describe(validation.device), grouped(validation.configurations),
+                            counted(static_cast<double>(validation.problems), "problem")));
   if (format == Format::html) {
     html::begin_page(out, title);
     html::table(out, quality_columns(validation), validation.qualities.size());

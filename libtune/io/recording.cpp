@@ -13,9 +13,19 @@
 namespace tune {
 namespace {
 
-const std::map<std::string, double, std::less<>> milliseconds_in{
-    {"ns", 1e-6}, {"nanoseconds", 1e-6}, {"us", 1e-3}, {"microseconds", 1e-3}, {"", 1}, {"ms", 1},
-    {"milliseconds", 1}, {"miliseconds", 1}, {"s", 1e3}, {"seconds", 1e3}};
+const std::map<std::string, double, std::less<>> milliseconds_in{{"ns", 1e-6},
+                                                                 {"nanoseconds", 1e-6},
+                                                                 {"us", 1e-3},
+                                                                 {"microseconds", 1e-3},
+                                                                 {"", 1},
+                                                                 {"ms", 1},
+                                                                 {"milliseconds", 1},
+                                                                 {"miliseconds", 1},
+                                                                 {"s", 1e3},
+                                                                 {"seconds", 1e3}};
+
+constexpr std::array failure_words{"fail",   "error",      "invalid",     "time",
+                                   "compil", "constraint", "correctness", "skip"};
 
 double unit_of(const std::optional<Field>& unit) {
   const auto found = milliseconds_in.find(unit ? lower_case(unit->text()) : "");
@@ -26,28 +36,34 @@ double unit_of(const std::optional<Field>& unit) {
 // The file's own columns, as they are or as the wanted kinds.
 class CsvRecords {
  public:
-  CsvRecords(Recording& recording, const Axes& wanted) : file_(recording.file, known_names(wanted)) {
+  CsvRecords(Recording& recording, const Axes& wanted)
+      : file_(recording.file, known_names(wanted)) {
     for (const char* unit : {"ms", "us", "ns", "s", ""}) {
       if (time_) break;
       time_ = file_.exact_column(*unit == 0 ? "time" : std::string("time_") + unit);
       scale_ = milliseconds_in.at(unit);
     }
-    if (!time_) throw Error({recording.file, file_.header().line}, "there is no column of times: time_ms, time_us, time_ns, time_s, or time in milliseconds");
+    if (!time_)
+      throw Error({recording.file, file_.header().line},
+                  "there is no column of times: time_ms, time_us, time_ns, time_s, or time in "
+                  "milliseconds");
     status_ = file_.exact_column("status");
     for (const Axis& axis : wanted) {
       if (const auto column = file_.column(axis.name)) add(recording, axis, *column);
     }
     for (std::size_t c = 0; wanted.empty() && c < file_.header().cells.size(); ++c) {
-      if (c != time_ && c != status_) add(recording, {file_.header().cells[c], {0.5, "any text"}}, c);
+      if (c != time_ && c != status_)
+        add(recording, {file_.header().cells[c], {0.5, "any text"}}, c);
     }
   }
 
   void read_all(Recording& recording) {
     while (const auto row = file_.next()) {
       try {
-        Measurement measurement = read(*row);
-        if (!measurement.time_ms && file_.is_unterminated(*row) && row->cells.size() < file_.header().cells.size()) throw Error("");
-        recording.measurements.push_back(std::move(measurement));
+        const bool whole =
+            !file_.is_unterminated(*row) || row->cells.size() >= file_.header().cells.size();
+        if (whole) recording.measurements.push_back(read(*row));
+        recording.cut_short = !whole;
       } catch (const Error&) {
         if (!file_.is_unterminated(*row)) throw;
         recording.cut_short = true;
@@ -70,18 +86,27 @@ class CsvRecords {
   Measurement read(const CsvRow& row) const {
     Measurement measurement;
     for (const CellReader& reader : readers_) measurement.values.push_back(reader.read(file_, row));
-    const auto cell = [&](std::optional<std::size_t> column) { return column && *column < row.cells.size() ? lower_case(row.cells[*column]) : ""; };
+    const auto cell = [&](std::optional<std::size_t> column) {
+      return column && *column < row.cells.size() ? lower_case(row.cells[*column]) : "";
+    };
     const std::string status = cell(status_);
     const std::string time = cell(time_);
-    const bool reported_ok = status == "ok" || status == "correct" || status == "success" || status == "passed";
+    const bool reported_ok =
+        status == "ok" || status == "correct" || status == "success" || status == "passed";
     if (!status.empty() && !reported_ok) {
-      if (file_.is_unterminated(row) && time.find_first_of("0123456789") == 0) throw Error("");
+      const auto mentions = [&](const char* word) {
+        return status.find(word) != std::string::npos;
+      };
+      if (time.find_first_of("0123456789") == 0 && std::ranges::none_of(failure_words, mentions)) {
+        file_.fail(row, *status_, quote(status) + " is neither 'ok' nor a kind of failure");
+      }
       return measurement;
     }
     // Tuners write the kind of failure, or nan or inf, in place of the time.
     if (!reported_ok && time.find_first_of("0123456789") == std::string::npos) return measurement;
     measurement.time_ms = to_number(file_.number(row, *time_)).value_or(0) * scale_;
-    if (measurement.time_ms <= 0) file_.fail(row, *time_, "a time must be above zero, not " + quote(time));
+    if (measurement.time_ms <= 0)
+      file_.fail(row, *time_, "a time must be above zero, not " + quote(time));
     return measurement;
   }
 
@@ -92,11 +117,13 @@ class CsvRecords {
   std::vector<CellReader> readers_;
 };
 
-void add_record(Recording& recording, const Field& config, const std::optional<Field>& time, const std::optional<Field>& runs, double scale) {
+void add_record(Recording& recording, const Field& config, const std::optional<Field>& time,
+                const std::optional<Field>& runs, double scale) {
   // Kernel Tuner once wrote this for a failure.
   constexpr double failed_time = 1e20;
   Measurement& measurement = recording.measurements.emplace_back();
-  for (const std::string& name : recording.names) measurement.values.push_back(config.at(name).value());
+  for (const std::string& name : recording.names)
+    measurement.values.push_back(config.at(name).value());
   if (!time || is_text(time->value()) || time->number() >= failed_time) return;
   if (time->number() <= 0) time->fail("a time must be above zero");
   measurement.time_ms = time->number() * scale;
@@ -105,12 +132,15 @@ void add_record(Recording& recording, const Field& config, const std::optional<F
   }
 }
 
-void choose_names(Recording& recording, const std::vector<std::string>& present, const Axes& wanted) {
+void choose_names(Recording& recording, const std::vector<std::string>& present,
+                  const Axes& wanted) {
   if (wanted.empty()) recording.names = present;
   for (const Axis& axis : wanted) {
     if (std::ranges::count(present, axis.name) > 0) recording.names.push_back(axis.name);
   }
-  if (recording.names.empty()) throw Error({recording.file}, "it has none of the spec's parameters, but " + quote(join(present)));
+  if (recording.names.empty())
+    throw Error({recording.file},
+                "it has none of the spec's parameters, but " + quote(join(present)));
 }
 
 void read_cache(const Field& root, const Axes& wanted, Recording& recording) {
@@ -118,7 +148,8 @@ void read_cache(const Field& root, const Axes& wanted, Recording& recording) {
   for (const Field& name : root.at("tune_params_keys").items()) present.push_back(name.text());
   choose_names(recording, present, wanted);
   for (const Field& entry : root.at("cache").entries()) {
-    add_record(recording, entry, entry.find("__error__") ? std::nullopt : entry.find("time"), entry.find("times"), 1);
+    add_record(recording, entry, entry.find("__error__") ? std::nullopt : entry.find("time"),
+               entry.find("times"), 1);
   }
 }
 
@@ -133,15 +164,18 @@ void read_t4(const Field& root, const Axes& wanted, Recording& recording) {
       choose_names(recording, present, wanted);
     }
     const auto verdict = result.find("invalidity");
-    const auto measurements = verdict && verdict->text() != "correct" ? std::nullopt : result.find("measurements");
+    const auto measurements =
+        verdict && verdict->text() != "correct" ? std::nullopt : result.find("measurements");
     std::optional<Field> time;
     double scale = file_scale;
     for (const Field& measurement : measurements ? measurements->items() : std::vector<Field>()) {
       if (!same_ignoring_case(measurement.at("name").text(), "time")) continue;
       time = measurement.at("value");
-      if (const auto unit = measurement.find("unit"); unit && !unit->text().empty()) scale = unit_of(unit);
+      if (const auto unit = measurement.find("unit"); unit && !unit->text().empty())
+        scale = unit_of(unit);
     }
-    if (!time && (!verdict || verdict->text() == "correct")) result.fail("a correct result has no measurement named 'time'");
+    if (!time && (!verdict || verdict->text() == "correct"))
+      result.fail("a correct result has no measurement named 'time'");
     const auto times = result.find("times");
     add_record(recording, config, time, times ? times->find("runtimes") : std::nullopt, scale);
   }
@@ -153,7 +187,8 @@ void read_google_benchmark(const Field& root, Recording& recording) {
   for (const Field& run : root.at("benchmarks").items()) {
     if (const auto type = run.find("run_type"); type && type->text() == "aggregate") continue;
     const auto failed = run.find("error_occurred");
-    add_record(recording, run, failed && failed->boolean() ? std::nullopt : run.find("real_time"), std::nullopt, unit_of(run.find("time_unit")));
+    add_record(recording, run, failed && failed->boolean() ? std::nullopt : run.find("real_time"),
+               std::nullopt, unit_of(run.find("time_unit")));
   }
 }
 
@@ -163,7 +198,8 @@ Recording read_recording(const std::string& path, const Axes& wanted) {
   Recording recording{.file = path};
   if (starts_as_json(InputFile(path).read())) {
     // The records of all three formats lie two levels down.
-    const Document document = parse_json_records(read_file(path, limits::data_file_bytes), path, 2, recording.cut_short);
+    const Document document =
+        parse_json_records(read_file(path, limits::data_file_bytes), path, 2, recording.cut_short);
     const Field root(document, path);
     if (root.find("cache")) {
       read_cache(root, wanted, recording);
@@ -182,7 +218,8 @@ Recording read_recording(const std::string& path, const Axes& wanted) {
 std::string identity_of(const std::vector<Value>& values) {
   std::string identity;
   for (const Value& value : values) {
-    const std::optional<double> number = to_number(is_text(value) ? parse_value(std::get<std::string>(value)) : value);
+    const std::optional<double> number =
+        to_number(is_text(value) ? parse_value(std::get<std::string>(value)) : value);
     identity += (number ? fmt::to_string(*number) : to_literal(value)) + ",";
   }
   return identity;

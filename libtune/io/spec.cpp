@@ -35,7 +35,8 @@ Kernel parse(std::string_view text, const std::string& file, Sections sections, 
   const Field root(document, file);
   Kernel kernel{.name = std::filesystem::path(file).stem().string()};
   if (const auto import = json ? std::nullopt : root.find("import")) {
-    const auto path = imports_left > 0 ? std::filesystem::path(file).parent_path() / import->text() : "";
+    const auto path =
+        imports_left > 0 ? std::filesystem::path(file).parent_path() / import->text() : "";
     std::error_code ignored;
     if (const EmbeddedFile* base = as_template(import->text(), path)) {
       kernel = parse(base->text, "template " + import->text(), sections, 0);
@@ -76,7 +77,9 @@ std::string_view template_text(const std::string& name) {
   throw Error("unknown template " + quote(name) + suggestion(name, template_names()));
 }
 
-Kernel read_template(const std::string& name) { return checked(parse(template_text(name), "template " + name, Sections::all, 0)); }
+Kernel read_template(const std::string& name) {
+  return checked(parse(template_text(name), "template " + name, Sections::all, 0));
+}
 
 Kernel read_kernel(const std::string& spec, Sections sections) {
   if (as_template(spec, spec) != nullptr) return read_template(spec);
@@ -88,7 +91,8 @@ Kernel read_kernel(const std::string& spec, Sections sections) {
 }
 
 Kernel parse_kernel(std::string_view text, const std::string& name) {
-  if (text.size() > limits::spec_file_bytes) throw Error({name}, "the spec is past the limit on size");
+  if (text.size() > limits::spec_file_bytes)
+    throw Error({name}, "the spec is past the limit on size");
   return checked(parse(text, name, Sections::all, 0));
 }
 

@@ -45,13 +45,16 @@ Axes problem_axes(const NamedValues& problem) {
   return axes;
 }
 
-void notify_of_missing_columns(const std::string& file, const Axes& parameters, const std::vector<std::string>& columns, const Notify& notify) {
+void notify_of_missing_columns(const std::string& file, const Axes& parameters,
+                               const std::vector<std::string>& columns, const Notify& notify) {
   std::vector<std::string> missing;
   for (const Axis& axis : parameters) {
-    if (axis.values.size() > 1 && std::ranges::count(columns, axis.name) == 0) missing.push_back(axis.name);
+    if (axis.values.size() > 1 && std::ranges::count(columns, axis.name) == 0)
+      missing.push_back(axis.name);
   }
   if (missing.empty()) return;
-  notify(printable(file) + " has no column for " + join(missing) + "; each row is tried with every listed value");
+  notify(printable(file) + " has no column for " + join(missing) +
+         "; each row is tried with every listed value");
 }
 
 Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const Notify& notify) {
@@ -64,7 +67,8 @@ Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const
   kernel.space.only = read_rows(*request.only, axes);
   notify_of_missing_columns(*request.only, axes, kernel.space.only.names, notify);
   for (std::size_t p = 0; p < axes.size(); ++p) {
-    if (std::ranges::count(kernel.space.only.names, axes[p].name) > 0 && kernel.space.parameters[p] != as_written[p]) {
+    if (std::ranges::count(kernel.space.only.names, axes[p].name) > 0 &&
+        kernel.space.parameters[p] != as_written[p]) {
       // Rows replace a parameter's list, so its setting has to narrow them as a constraint.
       std::vector<std::string> allowed;
       for (const Value& value : axes[p].values) allowed.push_back(to_literal(value));

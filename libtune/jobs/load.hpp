@@ -41,7 +41,8 @@ NamedValues parse_config(const std::vector<std::string>& assignments);
 /// Problem values, as axes that say what kind of value a column of them holds.
 Axes problem_axes(const NamedValues& problem);
 
-void notify_of_missing_columns(const std::string& file, const Axes& parameters, const std::vector<std::string>& columns, const Notify& notify);
+void notify_of_missing_columns(const std::string& file, const Axes& parameters,
+                               const std::vector<std::string>& columns, const Notify& notify);
 
 /// The parameters' value lists, without the work of looking at the constraints.
 Axes axes_of(SpaceDescription space, const NamedValues& facts);

@@ -24,6 +24,7 @@ struct MeasuredProblem {
 };
 
 /// A recorded run, split by the columns that name the spec's problem values.
-std::vector<MeasuredProblem> load_measured(const Kernel& kernel, const NamedValues& facts, const std::string& path, const Notify& notify);
+std::vector<MeasuredProblem> load_measured(const Kernel& kernel, const NamedValues& facts,
+                                           const std::string& path, const Notify& notify);
 
 }  // namespace tune

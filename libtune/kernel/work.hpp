@@ -15,11 +15,26 @@ namespace tune {
 /// Expressions by key. A key that is left out has a default; docs/model.md lists them.
 using WorkFacts = std::map<std::string, Expression, std::less<>>;
 
-inline constexpr std::array<std::string_view, 17> work_keys{
-    "steps", "stages", "round_trips", "barriers", "independent", "fp32", "fp64", "fp16", "integer", "special",
-    "tensor_fp16", "tensor_tf32", "tensor_8bit", "tensor_async", "footprint_bytes", "dram_bytes", "spilled_registers"};
+inline constexpr std::array<std::string_view, 17> work_keys{"steps",
+                                                            "stages",
+                                                            "round_trips",
+                                                            "barriers",
+                                                            "independent",
+                                                            "fp32",
+                                                            "fp64",
+                                                            "fp16",
+                                                            "integer",
+                                                            "special",
+                                                            "tensor_fp16",
+                                                            "tensor_tf32",
+                                                            "tensor_8bit",
+                                                            "tensor_async",
+                                                            "footprint_bytes",
+                                                            "dram_bytes",
+                                                            "spilled_registers"};
 
-inline constexpr std::array<std::string_view, 5> access_keys{"count", "bytes", "stride", "row_stride", "row_threads"};
+inline constexpr std::array<std::string_view, 5> access_keys{"count", "bytes", "stride",
+                                                             "row_stride", "row_threads"};
 
 /// One load or store instruction of a kernel, or several with the same pattern.
 struct Access {

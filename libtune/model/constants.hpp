@@ -6,11 +6,11 @@ namespace tune {
 /// docs/model.md says how the fitted ones were chosen, and `./dev bench` chooses them again.
 struct ModelConstants {
   /// Fitted: the latency of memory under load, over its latency when idle.
-  double loaded_latency = 1.5;
+  double loaded_latency = 1;
   /// Fitted: the cycles that a barrier costs a block, beyond waiting for loads.
-  double barrier_cycles = 60;
+  double barrier_cycles = 30;
   /// Fitted: the share of a lone block's time for which SMs idle as the last blocks finish.
-  double tail_share = 0.5;
+  double tail_share = 1;
   /// Fitted: the time that a step waits for its data to arrive, over that at the port's peak rate.
   double transfer_share = 2;
   /// Assumed. It is the same for every configuration, so it changes no ranking.

@@ -24,7 +24,8 @@ Ranking ranking::ranking_of(const Job& job, Scan scan) {
   Ranking ranking{.kernel = job.kernel.name,
                   .device = job.device,
                   .problem = job.kernel.space.problem,
-                  .counts = scan.counts, .quality = job.kernel.quality};
+                  .counts = scan.counts,
+                  .quality = job.kernel.quality};
   for (const Axis& axis : *job.network.axes) ranking.parameters.push_back(axis.name);
   std::vector<Config> configs;
   configs.reserve(picks.size());

@@ -7,7 +7,8 @@ namespace tune {
 
 namespace {
 
-std::vector<Config> configs_of(const std::shared_ptr<const Axes>& axes, std::vector<std::vector<std::uint32_t>> rows) {
+std::vector<Config> configs_of(const std::shared_ptr<const Axes>& axes,
+                               std::vector<std::vector<std::uint32_t>> rows) {
   std::vector<Config> configs;
   for (auto& indices : rows) configs.emplace_back(axes, std::move(indices));
   return configs;
@@ -37,14 +38,16 @@ Count Space::count() const {
 
 std::vector<Config> Space::at(std::span<const Count> positions) const {
   space::Monitor monitor(options_);
-  return configs_of(network_->axes, locate(network_->scope.graph(), network_->groups, axes().size(), positions, monitor));
+  return configs_of(network_->axes, locate(network_->scope.graph(), network_->groups, axes().size(),
+                                           positions, monitor));
 }
 
 Config Space::at(const Count& position) const { return at({&position, 1}).front(); }
 
 std::vector<Config> Space::sample(std::size_t size, std::uint64_t seed) const {
   space::Monitor monitor(options_);
-  return configs_of(network_->axes, space::sample(network_->scope.graph(), network_->groups, axes().size(), size, seed, monitor));
+  return configs_of(network_->axes, space::sample(network_->scope.graph(), network_->groups,
+                                                  axes().size(), size, seed, monitor));
 }
 
 }  // namespace tune

@@ -21,7 +21,8 @@ struct FullSort {
 };
 
 // Plays the waves out one by one, as docs/model.md describes the score.
-double launch_score(const Device& device, const Block& block, std::int64_t grid, std::int64_t resident) {
+double launch_score(const Device& device, const Block& block, std::int64_t grid,
+                    std::int64_t resident) {
   const std::int64_t warps = (block.threads + 31) / 32;
   const double enough_warps = 16 / std::clamp(block.registers / 32.0, 1.0, 4.0);
   double time = 0;
@@ -40,7 +41,7 @@ FullSort full_sort(const RandomSpace& space, const Device& device,
   std::array<std::uint64_t, limit_count> refused{};
   space.brute_force([&](const Indices& indices, const Point& p) {
     const auto [a, b, c] = std::array{p[read[0]], p[read[1]], p[read[2]]};
-    const Block block{static_cast<int>(24 * a), 8 << std::min<std::int64_t>(b / 4, 5), 0,
+    const Block block{static_cast<int>(24 * a), 4 << std::min<std::int64_t>(b, 5), 0,
                       static_cast<int>(3000 * c)};
     const Occupancy fit = occupancy(device.architecture, block);
     ++valid;
@@ -48,9 +49,9 @@ FullSort full_sort(const RandomSpace& space, const Device& device,
       ++refused[static_cast<std::size_t>(fit.limiters()[0])];
       return;
     }
-    all.expanded.push_back({launch_score(device, block, (5000 + a * c - 1) / (a * c),
-                                         fit.active_blocks_per_sm),
-                            indices});
+    all.expanded.push_back(
+        {launch_score(device, block, (5000 + a * c - 1) / (a * c), fit.active_blocks_per_sm),
+         indices});
     const auto [entry, added] = merged_at.try_emplace({a, b, c}, all.merged.size());
     if (added) all.merged.push_back(all.expanded.back());
     if (!added) ++all.merged[entry->second].variants;
@@ -84,7 +85,7 @@ void expect_full_sort(std::uint64_t seed, double cartesian) {
     kernel.space.derived.push_back({{"abc"[i]}, {"p" + std::to_string(read[i])}});
   }
   kernel.launch = {.block = {{"24 * a"}}, .grid = {{"cdiv(5000, a * c)"}}};
-  kernel.resources = {.registers = Expression{"8 << min(b // 4, 5)"},
+  kernel.resources = {.registers = Expression{"4 << min(b, 5)"},
                       .dynamic_shared_bytes = Expression{"3000 * c"}};
   const Device device = find_device(random.pick({"t4", "rtx-3090", "h100-sxm"}));
   const FullSort expected = full_sort(space, device, read);

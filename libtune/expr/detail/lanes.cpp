@@ -17,7 +17,7 @@ namespace tune::expr::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Reals = hn::CappedTag<double, 8>;
+using Reals = hn::CappedTag<double, vector_rows>;
 using Rows = hn::RebindToSigned<Reals>;
 using Narrow = hn::Rebind<std::int32_t, Reals>;
 using V = hn::Vec<Reals>;
@@ -54,16 +54,21 @@ HWY_INLINE V compute(V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   if constexpr (Operation == Op::select) return hn::IfThenElse(hn::Eq(a, hn::Zero(reals)), c, b);
 }
 
-template <Op Operation>
-void map(Operand a, Operand b, const Operand& third, double* out, std::size_t size) {
-  const Operand c = third;
+template <class Function>
+HWY_INLINE void map_with(Operand a, Operand b, Operand c, double* out, std::size_t size,
+                         Function f) {
   const std::size_t lanes = hn::Lanes(reals);
   for (std::size_t i = 0; i < size; i += 2 * lanes) {
-    const V first = compute<Operation>(load(a, i), load(b, i), load(c, i));
-    const V second = compute<Operation>(load(a, i + lanes), load(b, i + lanes), load(c, i + lanes));
+    const V first = f(load(a, i), load(b, i), load(c, i));
+    const V second = f(load(a, i + lanes), load(b, i + lanes), load(c, i + lanes));
     hn::StoreU(first, reals, out + i);
     hn::StoreU(second, reals, out + i + lanes);
   }
+}
+
+template <Op Operation>
+void map(Operand a, Operand b, const Operand& c, double* out, std::size_t size) {
+  map_with(a, b, c, out, size, [](V x, V y, V z) HWY_ATTR { return compute<Operation>(x, y, z); });
 }
 
 // Dividing and then rounding down is Python's answer only for small whole numbers. Floats often
@@ -106,6 +111,11 @@ LaneFunction operation(Op op, bool small_whole) {
                     Op::minimum, Op::maximum, Op::or_else, Op::select>(op);
 }
 
+void multiply_add(Operand a, Operand b, const Operand& third, double* out, std::size_t size) {
+  map_with(a, b, third, out, size,
+           [](V x, V y, V z) HWY_ATTR { return hn::Add(hn::Mul(x, y), z); });
+}
+
 void finite(Operand a, Operand /*b*/, const Operand& /*c*/, double* out, std::size_t size) {
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
     const V x = load(a, i);
@@ -120,12 +130,14 @@ void taint(Operand a, Operand b, const Operand& /*c*/, double* out, std::size_t 
   }
 }
 
+template <class T>
+void repeat(T value, T* out, std::size_t size) {
+  const hn::Rebind<T, Reals> lanes;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(lanes))
+    hn::StoreU(hn::Set(lanes, value), lanes, out + i);
+}
+
 void spread(const double* source, const std::int64_t* rows, double* out, std::size_t size) {
-  if (rows[0] == rows[size - 1]) {
-    const V only = hn::Set(reals, source[rows[0]]);
-    for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) hn::StoreU(only, reals, out + i);
-    return;
-  }
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
     const std::int64_t first = rows[i];
     const auto offsets = hn::Sub(hn::LoadU(Rows(), rows + i), hn::Set(Rows(), first));
@@ -204,8 +216,9 @@ void widen(const std::int32_t* column, double* out, std::size_t size) {
 }
 
 const LaneKernels* kernels() {
-  static constexpr LaneKernels table{&operation,      &finite,         &taint,  &spread,
-                                     &select_nonzero, &select_at_most, &narrow, &widen};
+  static constexpr LaneKernels table{
+      &operation, &multiply_add,   &finite,         &taint,  &repeat<double>, &repeat<std::int64_t>,
+      &spread,    &select_nonzero, &select_at_most, &narrow, &widen};
   return &table;
 }
 

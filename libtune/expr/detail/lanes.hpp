@@ -9,11 +9,13 @@ namespace tune::expr {
 
 /// Rows in a batch: enough to hide the cost of dispatch, few enough that its columns stay in L1.
 inline constexpr std::size_t batch_rows = 256;
+/// The most rows in one vector.
+inline constexpr std::size_t vector_rows = 8;
 /// Kernels work in whole vectors, so they may read and write this many rows past a column's end.
-inline constexpr std::size_t lane_padding = 16;
+inline constexpr std::size_t lane_padding = 2 * vector_rows;
 inline constexpr std::size_t column_stride = batch_rows + lane_padding;
 
-/// A column or, with a mask of zero, a constant repeated for `lane_padding` rows.
+/// A column or, with a mask of zero, a constant repeated for `vector_rows` rows.
 struct Operand {
   const double* data = nullptr;
   std::size_t mask = SIZE_MAX;
@@ -26,10 +28,14 @@ using LaneFunction = void (*)(Operand a, Operand b, const Operand& c, double* ou
 struct LaneKernels {
   /// Null if the operation has no kernel. Whole operands within the exact limit allow a faster one.
   LaneFunction (*operation)(Op op, bool small_whole);
+  /// a * b + c, rounded twice as the two operations would be.
+  LaneFunction multiply_add;
   /// a, with NaN for an infinity.
   LaneFunction finite;
   /// a, with NaN where b is NaN.
   LaneFunction taint;
+  void (*repeat)(double value, double* out, std::size_t size);
+  void (*repeat_index)(std::int64_t value, std::int64_t* out, std::size_t size);
   /// out[i] = source[rows[i]], where rows start anywhere and rise by 0 or 1.
   void (*spread)(const double* source, const std::int64_t* rows, double* out, std::size_t size);
   /// Lists the rows in which no column is zero, and returns how many there are.

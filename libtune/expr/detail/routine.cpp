@@ -69,6 +69,15 @@ bool is_carriable(const Node& node) {
          node.facts.may_be_integer != node.facts.may_be_real;
 }
 
+double cost_of(const Node& node) {
+  if (node.op <= Op::parameter || node.op == Op::to_float) return 0;
+  if (node.op == Op::external) return 12;
+  if (node.op == Op::square_root || (node.op >= Op::divide && node.op <= Op::modulo)) return 3;
+  const bool row_by_row =
+      !node.facts.fits_lanes() || lane_kernels().operation(node.op, true) == nullptr;
+  return row_by_row ? 100 : 1;
+}
+
 class RoutineBuilder {
  public:
   RoutineBuilder(Routine& routine, const Graph& graph, std::span<const NodeId> inputs)
@@ -78,6 +87,7 @@ class RoutineBuilder {
 
   void build(std::span<const NodeId> outputs) {
     std::vector<Task> tasks = schedule(outputs);
+    join_multiply_adds(tasks);
     for (Task& task : tasks | std::views::reverse) emit(task);
     for (const NodeId output : outputs) routine_.outputs_.push_back(slot(output, column_stride));
   }
@@ -126,20 +136,46 @@ class RoutineBuilder {
     return task;
   }
 
+  // A product that only one sum uses need not go through memory.
+  void join_multiply_adds(std::vector<Task>& tasks) {
+    const auto is_plain = [&](const Task& task, Op op) {
+      return graph_[task.id].op == op && task.kernel != nullptr &&
+             !graph_[task.id].facts.may_overflow;
+    };
+    for (Task& sum : tasks) {
+      for (std::size_t side = 0; side < 2 && is_plain(sum, Op::add) && sum.operands.size() == 2;
+           ++side) {
+        const NodeId id = sum.operands[side];
+        const auto product = std::ranges::lower_bound(tasks, id, std::greater(), &Task::id);
+        if (product == tasks.end() || product->id != id || uses_[id] != 1 ||
+            !is_plain(*product, Op::multiply))
+          continue;
+        sum.operands = {product->operands[0], product->operands[1], sum.operands[1 - side]};
+        sum.kernel = kernels_.multiply_add;
+        uses_[id] = 0;
+      }
+    }
+    std::erase_if(tasks, [&](const Task& task) { return uses_[task.id] == 0; });
+  }
+
   std::uint32_t new_slot() {
     readers_.push_back(0);
+    routine_.read_whole_.push_back(false);
     temporary_of_.push_back(unset);
     return routine_.slot_count_++;
   }
 
   // Kernels take a constant as one vector; calls and outputs need it as a whole column.
   std::uint32_t slot(NodeId id, std::size_t constant_rows) {
-    if (graph_[id].op != Op::constant) return slot_of_[id];
-    if (constant_rows == lane_padding && slot_of_[id] != unset) return slot_of_[id];
+    if (graph_[id].op != Op::constant) {
+      if (constant_rows != vector_rows) routine_.read_whole_[slot_of_[id]] = true;
+      return slot_of_[id];
+    }
+    if (constant_rows == vector_rows && slot_of_[id] != unset) return slot_of_[id];
     const std::uint32_t made = new_slot();
     routine_.constants_.push_back(
         {made, std::vector<double>(constant_rows, to_lane(graph_.constant_of(graph_[id])))});
-    if (constant_rows == lane_padding) slot_of_[id] = made;
+    if (constant_rows == vector_rows) slot_of_[id] = made;
     return made;
   }
 
@@ -173,7 +209,7 @@ class RoutineBuilder {
     std::vector<std::uint32_t> from;
     from.reserve(task.operands.size());
     for (const NodeId operand : task.operands) {
-      from.push_back(slot(operand, task.function ? column_stride : lane_padding));
+      from.push_back(slot(operand, task.function ? column_stride : vector_rows));
     }
     const bool alias = task.kernel == nullptr && !task.function;
     const std::uint32_t to = alias ? from.front() : free_temporary();
@@ -212,6 +248,11 @@ Frame::Frame(const Routine& routine)
   for (std::size_t i = 0; i < routine.temporaries_.size(); ++i) {
     slots_[routine.temporaries_[i]].data = temporaries_[i];
   }
+}
+
+void Frame::bind_constant(std::size_t input, double value, double* room, std::size_t size) {
+  kernels_.repeat(value, room, routine_.read_whole_[input] ? size : vector_rows);
+  slots_[input] = {room, 0};
 }
 
 void Frame::run(std::size_t size) {

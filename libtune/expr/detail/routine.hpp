@@ -14,6 +14,9 @@ namespace tune::expr {
 /// such nodes can be the inputs of a routine.
 bool is_carriable(const Node& node);
 
+/// Roughly, in multiplications.
+double cost_of(const Node& node);
+
 /// Straight-line code that computes some nodes of a graph from others, a batch of rows at a time.
 /// Nodes that range analysis could not prove exact in doubles are computed row by row instead.
 class Routine {
@@ -45,6 +48,7 @@ class Routine {
 
   // A slot is an input, a constant or a temporary.
   std::uint32_t slot_count_ = 0;
+  std::vector<bool> read_whole_;  // by slot: a call or the caller reads it, and not just kernels
   std::vector<Constant> constants_;
   std::vector<std::uint32_t> temporaries_;
   std::vector<Instruction> instructions_;
@@ -57,7 +61,9 @@ class Frame {
  public:
   explicit Frame(const Routine& routine);
 
-  void bind(std::size_t input, const double* column) { slots_[input].data = column; }
+  void bind(std::size_t input, const double* column) { slots_[input] = {column}; }
+  /// The same value in each of `size` rows. `room` is a column that the frame may write it to.
+  void bind_constant(std::size_t input, double value, double* room, std::size_t size);
   /// At most `batch_rows`.
   void run(std::size_t size);
   [[nodiscard]] const double* output(std::size_t index) const {
@@ -66,6 +72,7 @@ class Frame {
 
  private:
   const Routine& routine_;
+  const LaneKernels& kernels_ = lane_kernels();
   Scratch<double> temporaries_;
   std::vector<Operand> slots_;
   std::vector<const double*> arguments_;

@@ -173,7 +173,8 @@ Term Terms::subscript(const Term& container, const Term& key) {
   }
   const auto* known = std::get_if<Scalar>(&key);
   const auto* found = std::get_if<Scalar>(&result);
-  if (dict && known != nullptr && is_text(known->value) && found != nullptr && found->failure == Failure::no_item) {
+  if (dict && known != nullptr && is_text(known->value) && found != nullptr &&
+      found->failure == Failure::no_item) {
     throw TermError{to_literal(known->value) + " is not one of the keys"};
   }
   return failing_with(list, result);

@@ -69,7 +69,8 @@ void read_resources(const Field& table, ResourceDescription& resources) {
 }
 
 template <class Keys>
-void read_facts(const Field& table, const Keys& keys, std::vector<std::string> others, WorkFacts& facts) {
+void read_facts(const Field& table, const Keys& keys, std::vector<std::string> others,
+                WorkFacts& facts) {
   others.insert(others.end(), keys.begin(), keys.end());
   table.allow_only(others);
   for (const std::string_view key : keys) {
@@ -78,7 +79,8 @@ void read_facts(const Field& table, const Keys& keys, std::vector<std::string> o
 }
 
 void read_work(const Field& table, WorkDescription& work) {
-  const std::vector<std::string> lists{"global_loads", "global_stores", "shared_loads", "shared_stores"};
+  const std::vector<std::string> lists{"global_loads", "global_stores", "shared_loads",
+                                       "shared_stores"};
   read_facts(table, work_keys, lists, work.facts);
   for (std::size_t k = 0; k < lists.size(); ++k) {
     const auto list = table.find(lists[k]);
@@ -93,7 +95,8 @@ void read_work(const Field& table, WorkDescription& work) {
       }
       read_facts(item, access_keys, {"once"}, access.facts);
       access.once = item.find("once") && item.at("once").boolean();
-      if (item.find("row_threads") && !item.find("row_stride")) item.fail("row_threads needs a row_stride");
+      if (item.find("row_threads") && !item.find("row_stride"))
+        item.fail("row_threads needs a row_stride");
     }
   }
 }
@@ -112,8 +115,8 @@ Parameter parameter_of(const std::string& name, const Field& values) {
 }
 
 void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel) {
-  root.allow_only(
-      {"name", "import", "constraints", "problem", "parameters", "derived", "launch", "resources", "work", "quality"});
+  root.allow_only({"name", "import", "constraints", "problem", "parameters", "derived", "launch",
+                   "resources", "work", "quality"});
   if (const auto name = root.find("name")) kernel.name = name->text();
   read_space(root, kernel.space);
   if (sections == Sections::space_only) return;

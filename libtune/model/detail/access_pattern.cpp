@@ -15,10 +15,13 @@ using PatternKey = std::array<double, 4>;
 class PatternCache {
  public:
   double turns_of(const Division& division, const PatternKey& key) {
-    auto hash = static_cast<std::uint64_t>(division.unit_bytes);
-    for (const double part : key) hash = (std::rotl(hash, 23) ^ std::bit_cast<std::uint64_t>(part)) * 0x9E3779B97F4A7C15;
-    Slot& slot = slots_[hash >> (64 - index_bits)];
-    if (slot.key != key || slot.division != division) slot = {key, division, turns(division, {key[0], key[1], key[2], key[3]})};
+    // Any mix will do; the whole key is compared.
+    const double mixed =
+        (key[0] * 0.37 + key[1] * 1.41) + (key[2] * 2.71 + key[3] * 0.577) + division.unit_bytes;
+    Slot& slot =
+        slots_[std::bit_cast<std::uint64_t>(mixed) * 0x9E3779B97F4A7C15 >> (64 - index_bits)];
+    if (slot.key != key || slot.division != division)
+      slot = {key, division, turns(division, {key[0], key[1], key[2], key[3]})};
     return slot.turns;
   }
 
@@ -38,21 +41,30 @@ double turns(const Division& division, const Pattern<double>& pattern) {
   // Warps differ only in where they start within a row, which comes round within a few.
   constexpr std::int64_t most_warps = 4;
   const auto row_threads = static_cast<std::int64_t>(pattern.row_threads);
-  const std::int64_t warps = std::min(most_warps, row_threads / std::gcd(row_threads, std::int64_t{division.warp_size}));
+  const std::int64_t warps =
+      std::min(most_warps, row_threads / std::gcd(row_threads, std::int64_t{division.warp_size}));
+  const int unit_shift = std::countr_zero(static_cast<unsigned>(division.unit_bytes));
   double total = 0;
   std::vector<std::int64_t> units;
+  units.reserve(static_cast<std::size_t>(division.warp_size));
+  double column = 0;
+  double row = 0;
   for (std::int64_t warp = 0; warp < warps; ++warp) {
     units.clear();
-    for (std::int64_t thread = warp * division.warp_size; thread < (warp + 1) * division.warp_size; ++thread) {
-      const std::int64_t row = thread / row_threads;
-      const auto first = static_cast<std::int64_t>(static_cast<double>(thread % row_threads) * pattern.stride + static_cast<double>(row) * pattern.row_stride);
+    for (int lane = 0; lane < division.warp_size; ++lane) {
+      const auto first =
+          static_cast<std::int64_t>(column * pattern.stride + row * pattern.row_stride);
       const std::int64_t last = first + static_cast<std::int64_t>(pattern.bytes) - 1;
-      for (std::int64_t unit = first / division.unit_bytes; unit <= last / division.unit_bytes; ++unit) units.push_back(unit);
+      for (std::int64_t unit = first >> unit_shift; unit <= last >> unit_shift; ++unit) {
+        if (units.empty() || units.back() != unit) units.push_back(unit);
+      }
+      if (++column == pattern.row_threads) column = 0, ++row;
     }
-    std::ranges::sort(units);
+    if (!std::ranges::is_sorted(units)) std::ranges::sort(units);
     units.erase(std::unique(units.begin(), units.end()), units.end());
-    std::vector<int> by_bank(static_cast<std::size_t>(division.banks));
-    for (const std::int64_t unit : units) ++by_bank[static_cast<std::size_t>(unit % division.banks)];
+    std::array<int, Division::most_banks> by_bank{};
+    for (const std::int64_t unit : units)
+      ++by_bank[static_cast<std::size_t>(unit & (division.banks - 1))];
     total += std::ranges::max(by_bank);
   }
   return total / static_cast<double>(warps);
@@ -60,8 +72,11 @@ double turns(const Division& division, const Pattern<double>& pattern) {
 
 expr::Formula turns(const Division& division, const Pattern<expr::Formula>& pattern) {
   const std::array parts{pattern.bytes, pattern.stride, pattern.row_stride, pattern.row_threads};
-  if (std::ranges::all_of(parts, [](expr::Formula part) { return part.facts().low == part.facts().high; })) {
-    return parts[0].lift(turns(division, Pattern<double>{parts[0].facts().low, parts[1].facts().low, parts[2].facts().low, parts[3].facts().low}));
+  if (std::ranges::all_of(
+          parts, [](expr::Formula part) { return part.facts().low == part.facts().high; })) {
+    return parts[0].lift(
+        turns(division, Pattern<double>{parts[0].facts().low, parts[1].facts().low,
+                                        parts[2].facts().low, parts[3].facts().low}));
   }
   auto function = [division](const double* const* in, double* out, std::size_t size) {
     thread_local PatternCache storage;
@@ -75,7 +90,9 @@ expr::Formula turns(const Division& division, const Pattern<expr::Formula>& patt
   };
   const expr::Facts facts{.low = 1, .high = 1e5, .may_be_real = true, .whole = false};
   expr::Graph& graph = parts[0].graph();
-  return {graph, graph.external(std::move(function), {parts[0].id(), parts[1].id(), parts[2].id(), parts[3].id()}, facts)};
+  return {graph,
+          graph.external(std::move(function),
+                         {parts[0].id(), parts[1].id(), parts[2].id(), parts[3].id()}, facts)};
 }
 
 }  // namespace tune::model

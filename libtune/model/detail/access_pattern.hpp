@@ -15,8 +15,10 @@ struct Pattern {
   Number row_threads;
 };
 
-/// How memory is divided, for the purpose of serving a warp.
+/// How memory is divided, for the purpose of serving a warp. All are powers of two.
 struct Division {
+  static constexpr int most_banks = 32;
+
   int warp_size = 32;
   int unit_bytes = 4;
   /// With banks, units that lie in different banks are served together.

@@ -13,7 +13,8 @@ constexpr int sector_bytes = 32;
 constexpr Demand amount{.least = 0, .whole = false};
 constexpr Demand at_least_one{.least = 1, .whole = false};
 
-Formula fact(const WorkFacts& facts, std::string_view key, Formula fallback, Inputs& inputs, const Demand& demand = amount) {
+Formula fact(const WorkFacts& facts, std::string_view key, Formula fallback, Inputs& inputs,
+             const Demand& demand = amount) {
   const auto found = facts.find(key);
   return found == facts.end() ? fallback : inputs.read(found->second, demand);
 }
@@ -27,16 +28,21 @@ struct Traffic {
   Formula stored_bytes;
 };
 
-Pattern<Formula> pattern_of(const Access& access, const LaunchFormulas& launch, const Architecture& a, Inputs& inputs) {
+Pattern<Formula> pattern_of(const Access& access, const LaunchFormulas& launch,
+                            const Architecture& a, Inputs& inputs) {
   constexpr Demand distance{.least = 0, .most = 1e15, .whole = false};
-  const Formula bytes = fact(access.facts, "bytes", inputs.number(4), inputs, {.least = 1, .most = 64});
+  const Formula bytes =
+      fact(access.facts, "bytes", inputs.number(4), inputs, {.least = 1, .most = 64});
   const Formula stride = fact(access.facts, "stride", bytes, inputs, distance);
-  if (!access.facts.contains("row_stride")) return {bytes, stride, inputs.number(0), inputs.number(a.max_threads_per_block)};
+  if (!access.facts.contains("row_stride"))
+    return {bytes, stride, inputs.number(0), inputs.number(a.max_threads_per_block)};
   const Formula row_threads = fact(access.facts, "row_threads", launch.block[0], inputs, amount);
-  return {bytes, stride, fact(access.facts, "row_stride", stride, inputs, distance), clamp(floor(row_threads), 1, a.max_threads_per_block)};
+  return {bytes, stride, fact(access.facts, "row_stride", stride, inputs, distance),
+          clamp(floor(row_threads), 1, a.max_threads_per_block)};
 }
 
-void add_access(Traffic& traffic, const Access& access, const LaunchFormulas& launch, const Architecture& a, Inputs& inputs) {
+void add_access(Traffic& traffic, const Access& access, const LaunchFormulas& launch,
+                const Architecture& a, Inputs& inputs) {
   const Formula count = fact(access.facts, "count", inputs.number(1), inputs);
   if (count.facts().high == 0) return;
   const Pattern<Formula> pattern = pattern_of(access, launch, a, inputs);
@@ -44,29 +50,38 @@ void add_access(Traffic& traffic, const Access& access, const LaunchFormulas& la
   // An instruction takes no less than its addresses need to go in, or its results to come back,
   // which they do at twice the rate of the memory behind them.
   const auto cycles = [&](const Division& division, double lanes, double bytes_per_cycle) {
-    const Formula served = turns(division, pattern) * (division.unit_bytes * division.banks / bytes_per_cycle);
+    const Formula served =
+        turns(division, pattern) * (division.unit_bytes * division.banks / bytes_per_cycle);
     return count * max(max(pattern.bytes * (warp / 2 / bytes_per_cycle), warp / lanes), served);
   };
   traffic.instructions = traffic.instructions + count;
   if (access.kind == Access::Kind::shared_load || access.kind == Access::Kind::shared_store) {
-    traffic.shared_cycles = traffic.shared_cycles + cycles({a.warp_size, bank_bytes, bank_count}, a.shared_lanes, a.shared_bytes_per_cycle);
+    traffic.shared_cycles =
+        traffic.shared_cycles +
+        cycles({a.warp_size, bank_bytes, bank_count}, a.shared_lanes, a.shared_bytes_per_cycle);
     return;
   }
-  traffic.l1_cycles = traffic.l1_cycles + cycles({a.warp_size, a.l1_line_bytes}, a.l1_lanes, a.l1_bytes_per_cycle);
-  Formula& moved = access.kind == Access::Kind::global_load ? traffic.loaded_bytes : traffic.stored_bytes;
+  traffic.l1_cycles =
+      traffic.l1_cycles + cycles({a.warp_size, a.l1_line_bytes}, a.l1_lanes, a.l1_bytes_per_cycle);
+  Formula& moved =
+      access.kind == Access::Kind::global_load ? traffic.loaded_bytes : traffic.stored_bytes;
   moved = moved + count * (turns({a.warp_size, sector_bytes}, pattern) * sector_bytes);
 }
 
 Formula tensor_cycles_per_step(const WorkFacts& facts, const Device& device, Inputs& inputs) {
   const Architecture& a = device.architecture;
-  const double fp16_rate = device.tensor_fp16_tflops > 0 ? device.tensor_fp16_tflops * 1e6 / 2 / device.sm_count / device.boost_mhz
+  const double fp16_rate = device.tensor_fp16_tflops > 0 ? device.tensor_fp16_tflops * 1e6 / 2 /
+                                                               device.sm_count / device.boost_mhz
                                                          : a.tensor_fp16_per_cycle;
   const Formula asynchronous = fact(facts, "tensor_async", inputs.number(0), inputs);
   const Formula slowdown = select(asynchronous, 1, 1 / a.tensor_synchronous_share);
   Formula cycles = inputs.number(0);
-  for (const auto& [key, share] : {std::pair{"tensor_fp16", 1.0}, {"tensor_tf32", a.tensor_tf32_share}, {"tensor_8bit", a.tensor_8bit_share}}) {
+  for (const auto& [key, share] : {std::pair{"tensor_fp16", 1.0},
+                                   {"tensor_tf32", a.tensor_tf32_share},
+                                   {"tensor_8bit", a.tensor_8bit_share}}) {
     // Without a tensor unit for the type, the ordinary lanes do the work.
-    const Formula cost = fp16_rate * share > 0 ? slowdown * (1 / (fp16_rate * share)) : inputs.number(1 / a.fp32_lanes);
+    const Formula cost = fp16_rate * share > 0 ? slowdown * (1 / (fp16_rate * share))
+                                               : inputs.number(1 / a.fp32_lanes);
     cycles = cycles + fact(facts, key, inputs.number(0), inputs) * cost;
   }
   return cycles;
@@ -74,7 +89,8 @@ Formula tensor_cycles_per_step(const WorkFacts& facts, const Device& device, Inp
 
 }  // namespace
 
-BlockDemand block_demand(const WorkDescription& work, const LaunchFormulas& launch, const Device& device, Inputs& inputs) {
+BlockDemand block_demand(const WorkDescription& work, const LaunchFormulas& launch,
+                         const Device& device, Inputs& inputs) {
   const Architecture& a = device.architecture;
   const Formula zero = inputs.number(0);
   const Formula one = inputs.number(1);
@@ -98,27 +114,38 @@ BlockDemand block_demand(const WorkDescription& work, const LaunchFormulas& laun
 
   Formula arithmetic = zero;
   Formula busiest_pipe = zero;
-  for (const auto& [key, lanes] : {std::pair{"fp32", a.fp32_lanes}, {"fp64", a.fp64_lanes}, {"fp16", a.fp16_lanes},
-                                   {"integer", a.integer_lanes}, {"special", a.special_lanes}}) {
+  for (const auto& [key, lanes] : {std::pair{"fp32", a.fp32_lanes},
+                                   {"fp64", a.fp64_lanes},
+                                   {"fp16", a.fp16_lanes},
+                                   {"integer", a.integer_lanes},
+                                   {"special", a.special_lanes}}) {
     const Formula count = read(key, zero);
     arithmetic = arithmetic + count;
     busiest_pipe = max(busiest_pipe, count * (a.warp_size / lanes));
   }
-  const auto whole_life = [&](Formula Traffic::*part) { return each_step.*part * steps + once.*part; };
+  const auto whole_life = [&](Formula Traffic::* part) {
+    return each_step.*part * steps + once.*part;
+  };
   const Formula instructions = (arithmetic + each_step.instructions) * steps + once.instructions;
   const Formula footprint = read("footprint_bytes", each_step.loaded_bytes * launch.warps);
-  const Formula l2_bytes = footprint * steps + (whole_life(&Traffic::stored_bytes) + once.loaded_bytes) * launch.warps;
-  return {.steps = steps,
-          .stages = read("stages", one, at_least_one),
-          .round_trips = read("round_trips", loads_in_loop || work.facts.contains("footprint_bytes") ? one : zero) * steps,
-          .barriers = read("barriers", zero) * steps,
-          .issue_cycles = max(instructions * (1 / a.issue_per_cycle), busiest_pipe * steps) * launch.warps,
-          .tensor_cycles = tensor_cycles_per_step(work.facts, device, inputs) * steps,
-          .shared_cycles = whole_life(&Traffic::shared_cycles) * launch.warps,
-          .l1_cycles = whole_life(&Traffic::l1_cycles) * launch.warps,
-          .chain_cycles = arithmetic * a.arithmetic_latency_cycles / read("independent", one, at_least_one) * steps,
-          .l2_bytes = l2_bytes,
-          .dram_bytes = read("dram_bytes", l2_bytes * launch.grid_blocks)};
+  const Formula l2_bytes =
+      footprint * steps + (whole_life(&Traffic::stored_bytes) + once.loaded_bytes) * launch.warps;
+  return {
+      .steps = steps,
+      .stages = read("stages", one, at_least_one),
+      .round_trips = read("round_trips",
+                          loads_in_loop || work.facts.contains("footprint_bytes") ? one : zero) *
+                     steps,
+      .barriers = read("barriers", zero) * steps,
+      .issue_cycles =
+          max(instructions * (1 / a.issue_per_cycle), busiest_pipe * steps) * launch.warps,
+      .tensor_cycles = tensor_cycles_per_step(work.facts, device, inputs) * steps,
+      .shared_cycles = whole_life(&Traffic::shared_cycles) * launch.warps,
+      .l1_cycles = whole_life(&Traffic::l1_cycles) * launch.warps,
+      .chain_cycles =
+          arithmetic * a.arithmetic_latency_cycles / read("independent", one, at_least_one) * steps,
+      .l2_bytes = l2_bytes,
+      .dram_bytes = read("dram_bytes", l2_bytes * launch.grid_blocks)};
 }
 
 }  // namespace tune::model

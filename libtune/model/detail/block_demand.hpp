@@ -25,6 +25,7 @@ struct BlockDemand {
   Formula dram_bytes;
 };
 
-BlockDemand block_demand(const WorkDescription& work, const LaunchFormulas& launch, const Device& device, Inputs& inputs);
+BlockDemand block_demand(const WorkDescription& work, const LaunchFormulas& launch,
+                         const Device& device, Inputs& inputs);
 
 }  // namespace tune::model

@@ -14,7 +14,9 @@ Integer saturated(double value) {
   return static_cast<Integer>(std::clamp(value, -most, most));
 }
 
-std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph, std::span<const expr::NodeId> nodes, std::span<const Config> configs) {
+std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph,
+                                             std::span<const expr::NodeId> nodes,
+                                             std::span<const Config> configs) {
   std::vector<std::vector<std::uint32_t>> indices(configs.empty() ? 0 : configs[0].size());
   std::vector<expr::IndexColumn> columns;
   for (std::size_t p = 0; p < indices.size(); ++p) {
@@ -27,14 +29,17 @@ std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph, std::span
 
 }  // namespace
 
-Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device, const ModelConstants& constants)
+Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device,
+                     const ModelConstants& constants)
     : graph_(scope.graph()),
       device_(device),
       inputs_(scope),
       launch_(launch_of(kernel, device, inputs_)) {
   scope.define_node("launch.resident_blocks", launch_.resident_blocks.id());
   blank_.score_is_time = !kernel.work.empty();
-  const Score score = blank_.score_is_time ? estimated_time(kernel.work, launch_, device, constants, inputs_) : launch_score(launch_, device);
+  const Score score = blank_.score_is_time
+                          ? estimated_time(kernel.work, launch_, device, constants, inputs_)
+                          : launch_score(launch_, device);
   scope.check_unused();
   outcome_ = select(inputs_.faulty(), faulty_outcome,
                     select(launch_.verdict > 0, score.total, launch_.verdict))
@@ -63,7 +68,8 @@ void Evaluator::add_launch_details() {
         [i](Estimate& e, double x) { e.cluster[i] = saturated<std::int64_t>(x); });
     add(launch_.grid[i], [i](Estimate& e, double x) { e.grid[i] = saturated<std::int64_t>(x); });
   }
-  add(launch_.spilled_registers, [](Estimate& e, double x) { e.spilled_registers = saturated<int>(x); });
+  add(launch_.spilled_registers,
+      [](Estimate& e, double x) { e.spilled_registers = saturated<int>(x); });
   add(launch_.threads, [](Estimate& e, double x) { e.resources.threads = saturated<int>(x); });
   for (std::size_t i = 0; i < resource_keys.size(); ++i) {
     if (const auto& resource = launch_.resources[i]) {
@@ -79,7 +85,8 @@ expr::ParameterSet Evaluator::reads() const {
   return read;
 }
 
-std::array<std::vector<double>, 2> Evaluator::outcomes_and_threads(std::span<const Config> configs) const {
+std::array<std::vector<double>, 2> Evaluator::outcomes_and_threads(
+    std::span<const Config> configs) const {
   auto columns = evaluate_on(graph_, std::array{outcome_, launch_.threads.id()}, configs);
   return {std::move(columns[0]), std::move(columns[1])};
 }

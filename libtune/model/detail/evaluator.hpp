@@ -17,7 +17,8 @@ inline constexpr double faulty_outcome = refusal(Limit::block_size) - 1;
 class Evaluator {
  public:
   /// The scope and the device must outlive it.
-  Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device, const ModelConstants& constants);
+  Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device,
+            const ModelConstants& constants);
 
   /// One column that says all that ranking needs: the score, which is positive; a refusal code; or
   /// `faulty_outcome`.
@@ -29,7 +30,8 @@ class Evaluator {
   [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs) const;
 
   /// Much the cheaper way, where these two columns are enough.
-  [[nodiscard]] std::array<std::vector<double>, 2> outcomes_and_threads(std::span<const Config> configs) const;
+  [[nodiscard]] std::array<std::vector<double>, 2> outcomes_and_threads(
+      std::span<const Config> configs) const;
 
   /// Throws the Error for a configuration whose outcome is `faulty_outcome`.
   [[noreturn]] void fail_on(const Config& config) const { inputs_.fail_on(config); }

@@ -63,12 +63,14 @@ Formula residency(const Architecture& architecture, Formula threads,
 }
 
 // The registers that a compiler may give a thread: fewer if launch bounds promise a large block.
-Formula register_cap(const Architecture& a, const std::optional<Formula>& max_threads, Inputs& inputs) {
+Formula register_cap(const Architecture& a, const std::optional<Formula>& max_threads,
+                     Inputs& inputs) {
   if (!max_threads) return inputs.number(a.max_registers_per_thread);
   std::vector<double> by_warps{static_cast<double>(a.max_registers_per_thread)};
   for (int threads = a.warp_size; threads <= a.max_threads_per_block; threads += a.warp_size) {
     auto registers = static_cast<int>(by_warps.back());
-    while (registers > 1 && rules::by_registers(a, rules::warps_of(a, threads), registers) == 0) --registers;
+    while (registers > 1 && rules::by_registers(a, rules::warps_of(a, threads), registers) == 0)
+      --registers;
     by_warps.push_back(registers);
   }
   return look_up(std::move(by_warps), ceil(*max_threads * (1.0 / a.warp_size)));

@@ -9,8 +9,10 @@ Score launch_score(const LaunchFormulas& launch, const Device& device) {
   constexpr double warps_to_fill_a_scheduler = 4;
   constexpr double registers_for_a_chain = 32;
   const Architecture& a = device.architecture;
-  const Formula registers = launch.resources[resource_index("registers")].value_or(launch.threads.lift(0));
-  const Formula chains = clamp(registers * (1 / registers_for_a_chain), 1, warps_to_fill_a_scheduler);
+  const Formula registers =
+      launch.resources[resource_index("registers")].value_or(launch.threads.lift(0));
+  const Formula chains =
+      clamp(registers * (1 / registers_for_a_chain), 1, warps_to_fill_a_scheduler);
   const Formula warps_to_fill = warps_to_fill_a_scheduler * a.sub_partitions / chains;
   // A wave takes as long as its warps need to issue, and no less than one warp's own latency.
   const auto wave_time = [&](Formula blocks) { return max(blocks * launch.warps, warps_to_fill); };

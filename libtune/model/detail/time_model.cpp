@@ -20,8 +20,8 @@ Formula squared(Formula x) { return x * x; }
 
 }  // namespace
 
-Score estimated_time(const WorkDescription& work, const LaunchFormulas& launch, const Device& device,
-                     const ModelConstants& constants, Inputs& inputs) {
+Score estimated_time(const WorkDescription& work, const LaunchFormulas& launch,
+                     const Device& device, const ModelConstants& constants, Inputs& inputs) {
   require_rates(device);
   const Architecture& a = device.architecture;
   const BlockDemand block = block_demand(work, launch, device, inputs);
@@ -29,16 +29,24 @@ Score estimated_time(const WorkDescription& work, const LaunchFormulas& launch, 
   // With enough blocks resident, each costs the SM the time of its busiest unit.
   const Formula port = block.l2_bytes * (1 / a.l2_port_bytes_per_cycle);
   const Formula compute = max(block.issue_cycles, block.tensor_cycles);
-  const Formula memory = max(a.l1_shares_shared_pipe ? block.l1_cycles + block.shared_cycles : max(block.l1_cycles, block.shared_cycles), port);
+  const Formula memory = max(a.l1_shares_shared_pipe ? block.l1_cycles + block.shared_cycles
+                                                     : max(block.l1_cycles, block.shared_cycles),
+                             port);
   const Formula throughput = max(compute, memory);
 
   // Alone, a block may leave sub-partitions empty, and waits for all that its stages do not hide.
-  const Formula unevenness = ceil(launch.warps / a.sub_partitions) * a.sub_partitions / launch.warps;
-  const Formula busy = max(max(compute * unevenness, block.chain_cycles), memory);
+  const Formula warps_per_partition = ceil(launch.warps / a.sub_partitions);
+  const Formula unevenness = warps_per_partition * a.sub_partitions / launch.warps;
+  // A warp issues its own instructions in turn with its waits; only other warps can overlap them.
+  const Formula issue = block.issue_cycles * unevenness;
+  const Formula waits = max(block.tensor_cycles * unevenness, memory);
+  const Formula busy =
+      max(max(issue, block.chain_cycles), waits + issue * (1 / warps_per_partition));
   const Formula l2_traffic = block.l2_bytes * launch.grid_blocks;
   const Formula misses = min(block.dram_bytes / max(l2_traffic, 1), 1);
-  const Formula latency = misses * (constants.loaded_latency * (a.dram_latency_cycles - a.l2_latency_cycles)) +
-                          constants.loaded_latency * a.l2_latency_cycles;
+  const Formula latency =
+      misses * (constants.loaded_latency * (a.dram_latency_cycles - a.l2_latency_cycles)) +
+      constants.loaded_latency * a.l2_latency_cycles;
   const Formula unpipelined = busy + block.round_trips * latency + port * constants.transfer_share;
   const Formula exposed = 1 / squared(block.stages);
   const Formula alone = sqrt(squared(busy) * (1 - exposed) + squared(unpipelined) * exposed) +
@@ -46,15 +54,20 @@ Score estimated_time(const WorkDescription& work, const LaunchFormulas& launch, 
 
   // Two limits that are close both cost something, since neither overlaps the other perfectly. The
   // root of the sum of squares says so, and tends to the larger where they are far apart.
-  const auto wave = [&](Formula blocks) { return sqrt(squared(blocks * throughput) + squared(alone)); };
+  const auto wave = [&](Formula blocks) {
+    return sqrt(squared(blocks * throughput) + squared(alone));
+  };
   const Formula tail = min(launch.full_waves, 1) * alone * constants.tail_share;
-  const Formula on_sms = launch.full_waves * wave(launch.blocks_per_sm) + wave(launch.last_blocks_per_sm) + tail;
+  const Formula on_sms =
+      launch.full_waves * wave(launch.blocks_per_sm) + wave(launch.last_blocks_per_sm) + tail;
   const Formula l2 = l2_traffic * (1 / (a.l2_bytes_per_sm_cycle * device.sm_count));
   const Formula dram = block.dram_bytes * (device.boost_mhz / (1e3 * device.memory_bandwidth_gbs));
 
   const double ms_per_cycle = 1e-3 / device.boost_mhz;
-  const Formula busiest_sm_ms = (launch.full_waves * launch.blocks_per_sm + launch.last_blocks_per_sm) * ms_per_cycle;
-  return {sqrt(squared(on_sms) + squared(l2) + squared(dram)) * ms_per_cycle + constants.launch_overhead_ms,
+  const Formula busiest_sm_ms =
+      (launch.full_waves * launch.blocks_per_sm + launch.last_blocks_per_sm) * ms_per_cycle;
+  return {sqrt(squared(on_sms) + squared(l2) + squared(dram)) * ms_per_cycle +
+              constants.launch_overhead_ms,
           {{"issue", block.issue_cycles * busiest_sm_ms},
            {"tensor", block.tensor_cycles * busiest_sm_ms},
            {"shared_memory", block.shared_cycles * busiest_sm_ms},

@@ -8,7 +8,8 @@ namespace tune::ranking {
 
 /// A kernel, compiled for a device. Everything that it was made from must outlive it.
 struct Job {
-  Job(const Kernel& described, const Device& target, const RunOptions& options, const ModelConstants& constants = {})
+  Job(const Kernel& described, const Device& target, const RunOptions& options,
+      const ModelConstants& constants = {})
       : kernel(described),
         device(target),
         monitor(options),

@@ -34,7 +34,8 @@ Pool pool_of(Job& job, std::size_t size, std::uint64_t seed) {
   const bool whole = found.counts.launchable <= size;
   std::vector<Config> configs;
   const auto draw = [&](std::span<const space::Group> groups, std::size_t count) {
-    for (auto& indices : space::sample(job.graph(), groups, job.network.axes->size(), count, seed, job.monitor)) {
+    for (auto& indices :
+         space::sample(job.graph(), groups, job.network.axes->size(), count, seed, job.monitor)) {
       configs.emplace_back(job.network.axes, std::move(indices));
     }
   };
@@ -64,7 +65,9 @@ void add_to_pool(const Job& job, Pool& pool, std::vector<Config> configs) {
 
 Scan spread(Job& job, std::size_t count) {
   constexpr std::size_t pool_size = 8192;
-  if (count > limits::spread_results) throw Error(fmt::format("--spread gives at most {} results; give a smaller --top", limits::spread_results));
+  if (count > limits::spread_results)
+    throw Error(fmt::format("--spread gives at most {} results; give a smaller --top",
+                            limits::spread_results));
   const Pool pool = pool_of(job, pool_size, 0);
   Scan result{.counts = pool.counts};
   if (pool.configs.empty()) return result;

@@ -54,7 +54,8 @@ void order_for_hoisting(const Job& job, std::vector<Chain>& chains) {
       double cost = effort(chain).tested / rows * 4;
       for (const NodeId id : operations) {
         const ParameterSet& reads = job.graph()[id].reads;
-        if ((reads & ~own).any()) cost += (reads & own).any() ? 1 : 1 / rows;
+        if ((reads & ~own).any())
+          cost += cost_of(job.graph()[id]) * ((reads & own).any() ? 1 : 1 / rows);
       }
       return cost;
     };

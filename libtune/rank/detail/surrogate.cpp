@@ -29,7 +29,8 @@ bool is_odd_size(const Value& value) {
 }
 
 // Scaled to run from 0 to `span`; dropped if it does not vary.
-void add_feature(std::vector<std::vector<float>>& features, std::vector<float> column, float span = 1) {
+void add_feature(std::vector<std::vector<float>>& features, std::vector<float> column,
+                 float span = 1) {
   const auto [low, high] = std::ranges::minmax(column);
   if (!(high > low)) return;
   for (float& x : column) x = (x - low) / (high - low) * span;
@@ -42,7 +43,8 @@ void add_axis(std::vector<std::vector<float>>& features, const Pool& pool, std::
   const auto add = [&](float span, auto feature_of) {
     std::vector<float> column;
     column.reserve(pool.configs.size());
-    for (const Config& config : pool.configs) column.push_back(static_cast<float>(feature_of(config.indices()[p])));
+    for (const Config& config : pool.configs)
+      column.push_back(static_cast<float>(feature_of(config.indices()[p])));
     add_feature(features, std::move(column), span);
   };
   if (std::ranges::any_of(values, is_text)) {
@@ -52,8 +54,11 @@ void add_axis(std::vector<std::vector<float>>& features, const Pool& pool, std::
     }
     return;
   }
-  const bool positive = std::ranges::all_of(values, [](const Value& value) { return to_number(value) > 0; });
-  add(1, [&](std::size_t i) { return positive ? std::log(*to_number(values[i])) : std::asinh(*to_number(values[i])); });
+  const bool positive =
+      std::ranges::all_of(values, [](const Value& value) { return to_number(value) > 0; });
+  add(1, [&](std::size_t i) {
+    return positive ? std::log(*to_number(values[i])) : std::asinh(*to_number(values[i]));
+  });
   add(odd_size_distance, [&](std::size_t i) { return is_odd_size(values[i]); });
 }
 
@@ -68,14 +73,16 @@ Surrogate::Surrogate(const Pool& pool) {
   for (std::size_t i = 0; i < pool.configs.size(); ++i) {
     const Config& config = pool.configs[i];
     mean_.push_back(std::log(pool.scores[i]));
-    for (std::size_t p = 0; p < config.size(); ++p) mean_[i] += is_odd_size(config.value(p)) ? odd_size_penalty : 0;
+    for (std::size_t p = 0; p < config.size(); ++p)
+      mean_[i] += is_odd_size(config.value(p)) ? odd_size_penalty : 0;
     log_threads.push_back(static_cast<float>(std::log(pool.threads[i])));
   }
   for (std::size_t p = 0; p < pool.configs[0].size(); ++p) add_axis(features_, pool, p);
   add_feature(features_, std::move(log_threads));
 }
 
-void Surrogate::add_prior(const std::vector<double>& differences, double weight, double uncertainty) {
+void Surrogate::add_prior(const std::vector<double>& differences, double weight,
+                          double uncertainty) {
   Column& trend = trends_.emplace_back();
   for (std::size_t i = 0; i < size(); ++i) {
     mean_[i] += weight * differences[i];
@@ -90,7 +97,8 @@ void Surrogate::observe(std::size_t index, double log_time, double noise) {
   covariance = error_variance_ * (covariance * (-1 / correlation_length)).exp();
   for (const Column& trend : trends_) covariance += as_array(trend) * trend[index];
   for (const Column& factor : factors_) covariance -= as_array(factor) * factor[index];
-  const double deviation = std::sqrt(std::max<double>(covariance[static_cast<Eigen::Index>(index)], 1e-6) + noise * noise);
+  const double deviation = std::sqrt(
+      std::max<double>(covariance[static_cast<Eigen::Index>(index)], 1e-6) + noise * noise);
   covariance *= static_cast<float>(1 / deviation);
   const double surprise = (log_time - mean_[index]) / deviation;
   const Column& factor = factors_.emplace_back(covariance.begin(), covariance.end());
@@ -100,7 +108,8 @@ void Surrogate::observe(std::size_t index, double log_time, double noise) {
   }
 }
 
-std::optional<std::size_t> Surrogate::most_promising(double best, const std::vector<bool>& open) const {
+std::optional<std::size_t> Surrogate::most_promising(double best,
+                                                     const std::vector<bool>& open) const {
   std::optional<std::size_t> found;
   double most = -1;
   double beaten_gain = -HUGE_VAL;
@@ -111,9 +120,12 @@ std::optional<std::size_t> Surrogate::most_promising(double best, const std::vec
     if (!open[i] || (gain <= beaten_gain && variance_[i] <= beaten_variance)) continue;
     const double deviation = std::sqrt(variance_[i]);
     const double z = gain / deviation;
-    const double improvement = gain * std::erfc(-z / std::numbers::sqrt2) / 2 + deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+    const double improvement =
+        gain * std::erfc(-z / std::numbers::sqrt2) / 2 +
+        deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
     if (improvement <= most) continue;
-    std::tie(found, most, beaten_gain, beaten_variance) = std::tuple(i, improvement, gain, variance_[i]);
+    std::tie(found, most, beaten_gain, beaten_variance) =
+        std::tuple(i, improvement, gain, variance_[i]);
   }
   return found;
 }

@@ -23,7 +23,8 @@ class Surrogate {
 
   /// The index with the highest expected improvement on `best`, among those that are `open`.
   /// Nothing if none is.
-  [[nodiscard]] std::optional<std::size_t> most_promising(double best, const std::vector<bool>& open) const;
+  [[nodiscard]] std::optional<std::size_t> most_promising(double best,
+                                                          const std::vector<bool>& open) const;
 
   [[nodiscard]] std::size_t size() const { return mean_.size(); }
   [[nodiscard]] double mean(std::size_t index) const { return mean_[index]; }

@@ -32,7 +32,7 @@ class Arranger {
     }
     for (const NodeId id : graph.closure(outputs)) {
       const Members scope = members_of(graph[id].reads);
-      if (scope.count() > 1) ++operations_[scope];
+      if (scope.count() > 1) operations_[scope] += cost_of(graph[id]);
     }
   }
 

@@ -8,7 +8,20 @@ namespace {
 
 using expr::batch_rows;
 
-enum List : std::uint8_t { selected, batch_parents, batch_rows_list, drawn_parents, drawn_rows };
+enum List : std::uint8_t {
+  selected,
+  batch_parents,
+  batch_rows_list,
+  drawn_parents,
+  drawn_rows,
+  same_row
+};
+
+constexpr auto ascending = [] {
+  std::array<std::int64_t, expr::column_stride> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}();
 
 double candidates_per_parent(const Step& step, const Cursor* above, std::mt19937_64& random) {
   if (step.variable->rows == 0) return 0;
@@ -24,32 +37,50 @@ double candidates_per_parent(const Step& step, const Cursor* above, std::mt19937
 
 }  // namespace
 
-Cursor::Cursor(const Step& step, const Cursor* above, Range range)
+Cursor::Cursor(const Step& step, const Cursor* above, Range range, Order order)
     : step_(step),
       above_(above),
       range_(range),
+      across_parents_(order == Order::any && above != nullptr && above->size() >= batch_rows / 4),
       probe_(step.probe.routine),
       body_(step.body.routine),
       inputs_(std::max(step.probe.sources.size(), step.body.sources.size())),
-      lists_(drawn_rows + 1),
+      lists_(same_row + 1),
       verdicts_(step.probe.output_count) {}
 
 Cursor::Slice Cursor::take_slice(Monitor& monitor) {
-  const Slice slice{range_.begin / step_.variable->rows, range_.begin % step_.variable->rows,
-                    std::min(batch_rows, range_.end - range_.begin)};
+  const std::size_t period = across_parents_ ? above_->size() : step_.variable->rows;
+  Slice slice{range_.begin / period, range_.begin % period,
+              std::min(batch_rows, range_.end - range_.begin)};
+  if (across_parents_) {
+    std::swap(slice.first_parent, slice.first_row);
+    slice.size = std::min(slice.size, period - slice.first_parent);
+    slice.parents = ascending.data();
+    slice.rows = lists_[same_row];
+    kernels_.repeat_index(static_cast<std::int64_t>(slice.first_row), lists_[same_row], slice.size);
+  } else {
+    slice.parents = &step_.parents[slice.first_row];
+    slice.rows = &step_.rows[slice.first_row];
+  }
   range_.begin += slice.size;
   monitor.tested(slice.size);
   return slice;
 }
 
 void Cursor::run_on_slice(const Step::Stage& stage, expr::Frame& frame, const Slice& slice) {
+  const bool one_parent = slice.parents[slice.size - 1] == 0;
   for (std::size_t i = 0; i < stage.sources.size(); ++i) {
     const auto [imported, column] = stage.sources[i];
-    if (imported) {
-      kernels_.spread(above_->column(column) + slice.first_parent, &step_.parents[slice.first_row],
-                      inputs_[i], slice.size);
+    const double* first = imported ? above_->column(column) + slice.first_parent
+                                   : &step_.table[column][slice.first_row];
+    if (imported ? one_parent : across_parents_) {
+      frame.bind_constant(i, *first, inputs_[i], slice.size);
+    } else if (imported && !across_parents_) {
+      kernels_.spread(first, slice.parents, inputs_[i], slice.size);
+      frame.bind(i, inputs_[i]);
+    } else {
+      frame.bind(i, first);
     }
-    frame.bind(i, imported ? inputs_[i] : &step_.table[column][slice.first_row]);
   }
   frame.run(slice.size);
 }
@@ -82,8 +113,8 @@ bool Cursor::next(Monitor& monitor) {
     run_on_slice(step_.body, body_, slice);
     size_ = slice.size;
     first_parent_ = slice.first_parent;
-    parents_ = &step_.parents[slice.first_row];
-    rows_ = &step_.rows[slice.first_row];
+    parents_ = slice.parents;
+    rows_ = slice.rows;
     return true;
   }
   // Survivors of several slices make up one batch, so that selective constraints do not leave
@@ -100,8 +131,8 @@ bool Cursor::next(Monitor& monitor) {
     }
     const std::size_t taken = std::min(pending_.end - pending_.begin, batch_rows - size);
     const std::int64_t* selection = lists_[selected] + pending_.begin;
-    const std::int64_t* slice_parents = &step_.parents[probed_.first_row];
-    const std::int64_t* slice_rows = &step_.rows[probed_.first_row];
+    const std::int64_t* slice_parents = probed_.parents;
+    const std::int64_t* slice_rows = probed_.rows;
     const auto first_parent = static_cast<std::int64_t>(probed_.first_parent);
     for (std::size_t i = 0; i < taken; ++i) {
       const std::int64_t candidate = selection[i];

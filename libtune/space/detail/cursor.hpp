@@ -14,11 +14,13 @@ struct Range {
   std::size_t end = 0;
 };
 
+enum class Order : std::uint8_t { in_sequence, any };
+
 /// Runs one step over a range of its candidates, and gives the survivors a batch at a time.
 class Cursor {
  public:
   /// `above` holds the parents; it is null for a plan's root.
-  Cursor(const Step& step, const Cursor* above, Range range);
+  Cursor(const Step& step, const Cursor* above, Range range, Order order = Order::in_sequence);
 
   /// Moves to the next batch. False when there is none.
   bool next(Monitor& monitor);
@@ -40,10 +42,13 @@ class Cursor {
   [[nodiscard]] Range below(const Step& step) const { return {0, size_ * step.variable->rows}; }
 
  private:
+  /// Consecutive candidates. Candidate i has parent first_parent + parents[i] and row rows[i].
   struct Slice {
     std::size_t first_parent = 0;
     std::size_t first_row = 0;
     std::size_t size = 0;
+    const std::int64_t* parents = nullptr;
+    const std::int64_t* rows = nullptr;
   };
 
   Slice take_slice(Monitor& monitor);
@@ -55,6 +60,9 @@ class Cursor {
   const Step& step_;
   const Cursor* above_;
   Range range_;
+  /// Candidates are numbered row * parents + parent instead. A slice is then one row under many
+  /// parents, so the columns above serve as they are and the row's values are constants.
+  bool across_parents_;
   const expr::LaneKernels& kernels_ = expr::lane_kernels();
   expr::Frame probe_;
   expr::Frame body_;

@@ -126,8 +126,9 @@ std::vector<std::vector<std::uint32_t>> locate(const Graph& graph, std::span<con
   return found;
 }
 
-std::vector<std::vector<std::uint32_t>> sample(const Graph& graph, std::span<const Group> groups, std::size_t parameter_count,
-                                               std::size_t size, std::uint64_t seed, Monitor& monitor) {
+std::vector<std::vector<std::uint32_t>> sample(const Graph& graph, std::span<const Group> groups,
+                                               std::size_t parameter_count, std::size_t size,
+                                               std::uint64_t seed, Monitor& monitor) {
   std::vector<std::uint32_t> unused(parameter_count);
   const Wide total = to_wide(tally(graph, groups, monitor, unused));
   const Wide wanted = std::min(total, Wide(size));

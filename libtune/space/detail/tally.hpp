@@ -24,7 +24,8 @@ std::vector<std::vector<std::uint32_t>> locate(const Graph& graph, std::span<con
                                                std::span<const Count> positions, Monitor& monitor);
 
 /// Those of distinct configurations, each equally likely; of all, if there are no more than `size`.
-std::vector<std::vector<std::uint32_t>> sample(const Graph& graph, std::span<const Group> groups, std::size_t parameter_count,
-                                               std::size_t size, std::uint64_t seed, Monitor& monitor);
+std::vector<std::vector<std::uint32_t>> sample(const Graph& graph, std::span<const Group> groups,
+                                               std::size_t parameter_count, std::size_t size,
+                                               std::uint64_t seed, Monitor& monitor);
 
 }  // namespace tune::space

@@ -11,8 +11,6 @@
 
 namespace tune::space {
 
-enum class Order : std::uint8_t { in_sequence, any };
-
 /// Runs a chain, and works out an element of an algebra for each row of its last level.
 template <class Algebra>
 class Walk {
@@ -99,7 +97,7 @@ class Walk {
       for (std::size_t i = 0; i < others.size(); ++i) algebra_.add(sums[i], others[i]);
       return;
     }
-    Cursor cursor(step, &above, range);
+    Cursor cursor(step, &above, range, Order::any);
     const Element* own = own_[step.number].data();
     std::vector<Element> elements;
     while (cursor.next(monitor_)) {
@@ -152,7 +150,7 @@ class Walk {
     return range.begin + (size / expr::batch_rows + 1) / 2 * expr::batch_rows;
   }
 
-  // Rows of one parent come together, so its sum can stay in registers.
+  // Where rows of one parent come together, its sum can stay in registers.
   template <class ElementAt>
   void add_to_parents(Element* sums, const std::int64_t* parents, std::size_t size,
                       ElementAt element_at) const {
@@ -193,7 +191,7 @@ class Walk {
                     [&] { follow(step, above, inherited, {*middle, range.end}, order, visit); });
       return;
     }
-    Cursor cursor(step, above, range);
+    Cursor cursor(step, above, range, order);
     for (Rows rows(*this, step, cursor, inherited); cursor.next(monitor_); rows.forget()) {
       if constexpr (Algebra::can_fold) {
         if (!step.folds.empty()) {

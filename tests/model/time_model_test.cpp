@@ -1,0 +1,115 @@
+#include <libtune/model/detail/access_pattern.hpp>
+#include <libtune/tune.hpp>
+#include <tests/support/support.hpp>
+
+#include <map>
+
+namespace tune::test {
+namespace {
+
+// One block on each SM of an A100 unless the spec says otherwise, so that figures can be worked by
+// hand.
+std::vector<Candidate> timed(const std::string& work, const std::string& parameters = "x = [1]",
+                             const std::string& grid = "108") {
+  return rank(parse_kernel("[parameters]\n" + parameters + "\n[launch]\nblock = 1024\ngrid = '" +
+                           grid + "'\n[work]\n" + work),
+              find_device("a100-sxm-80"))
+      .results;
+}
+
+double part_of(const Candidate& candidate, std::string_view name) {
+  return std::ranges::find(candidate.breakdown, name, &ScorePart::name)->value;
+}
+
+}  // namespace
+
+TEST(AccessPattern, BankConflictsAreTheTextbookOnes) {
+  const auto ways = [](double bytes, double stride, double row_stride = 0,
+                       double row_threads = 1024) {
+    return model::turns({32, 4, 32},
+                        model::Pattern<double>{bytes, stride, row_stride, row_threads});
+  };
+  EXPECT_EQ(ways(4, 4), 1);
+  EXPECT_EQ(ways(4, 0), 1);
+  EXPECT_EQ(ways(4, 8), 2);
+  EXPECT_EQ(ways(4, 4 * 32), 32);
+  EXPECT_EQ(ways(4, 4 * 33), 1);
+  EXPECT_EQ(ways(16, 16), 4);
+  EXPECT_EQ(ways(4, 4, 4 * 32, 16), 2);
+  EXPECT_EQ(ways(4, 4, 4 * 48, 16), 1);
+}
+
+TEST(AccessPattern, SectorsAreTheTextbookOnes) {
+  const auto sectors = [](double stride) {
+    return model::turns({32, 32}, model::Pattern<double>{4, stride, 0, 1024});
+  };
+  EXPECT_THAT((std::array{sectors(0), sectors(4), sectors(8), sectors(4096)}),
+              ElementsAre(1, 4, 8, 32));
+}
+
+TEST(TimeModel, EachUnitsTimeFollowsFromThePublishedPeak) {
+  const double threads = 108 * 1024;
+  const Candidate flops = timed("fp32 = 1e6\nindependent = 8")[0];
+  EXPECT_EQ(flops.bottleneck(), "issue");
+  EXPECT_NEAR(2e6 * threads / (part_of(flops, "issue") * 1e9), 19.5, 0.05);  // TFLOPS
+  EXPECT_NEAR(2e6 * threads / (part_of(timed("fp64 = 1e6")[0], "issue") * 1e9), 9.7, 0.05);
+  EXPECT_NEAR(2e9 * 108 / (part_of(timed("tensor_fp16 = 1e9")[0], "tensor") * 1e9), 312, 0.5);
+  EXPECT_NEAR(2e9 * 108 / (part_of(timed("tensor_tf32 = 1e9")[0], "tensor") * 1e9), 156, 0.5);
+  const Candidate copy = timed("global_loads = {count = 1000, bytes = 16}")[0];
+  EXPECT_EQ(copy.bottleneck(), "dram");
+  EXPECT_NEAR(16e3 * threads / (part_of(copy, "dram") * 1e6), 2039, 0.5);  // GB/s
+  for (const ScorePart& part : copy.breakdown) EXPECT_LE(part.value, copy.score);
+}
+
+TEST(TimeModel, WhatIsKnownToHelpRanksFirst) {
+  const std::string loop = "steps = 100\nfp32 = 16\n";
+  const std::map<std::string, std::string> helps{
+      {"coalescing", loop + "global_loads = {stride = '4 if x else 128'}"},
+      {"padding", loop + "shared_loads = {count = 16, stride = '4 * (32 + x)'}"},
+      {"pipelining", loop + "global_loads = 1\nstages = '1 + 2 * x'"},
+      {"fewer barriers", loop + "barriers = '2 - x'"},
+      {"reuse in L1", loop + "global_loads = 8\nfootprint_bytes = '4096 if x else 32768'"},
+      {"not spilling", loop + "[resources]\nregisters = '64 if x else 80'\nmax_threads = 1024"}};
+  for (const auto& [what, work] : helps) {
+    const auto results = timed(work, "x = [0, 1]");
+    EXPECT_EQ(results.at(0).config["x"], Value(1)) << what;
+    EXPECT_LT(results[0].score, results.at(1).score) << what;
+  }
+}
+
+TEST(TimeModel, ABlockPastAWaveCostsAboutAWave) {
+  const auto results = timed("fp32 = 1e5\n[resources]\nregisters = 64", "x = [109, 108]", "x");
+  EXPECT_GT(results.at(1).score, 1.9 * results[0].score);
+}
+
+TEST(TimeModel, RegistersPastTheCapSpillAndStillLaunch) {
+  const Candidate result =
+      timed("fp32 = 1\n[resources]\nregisters = 300\nmax_threads = 1024").at(0);
+  EXPECT_EQ(result.registers(), 64);
+  EXPECT_EQ(result.spilled_registers, 236);
+}
+
+TEST(TimeModel, AnUnknownRateOrABadFactIsAnError) {
+  EXPECT_THAT(
+      error_of([] { rank(read_kernel("stencil"), with_sm_count(find_device("sm_61"), 20)); }),
+      HasSubstr("needs the boost_mhz"));
+  EXPECT_THAT(error_of([] { timed("steps = 'x - 2'"); }),
+              HasSubstr("work.steps: in 'x - 2': it must be at least 0"));
+  EXPECT_THAT(error_of([] { timed("global_loads = {strid = 4}"); }),
+              HasSubstr("did you mean 'stride'"));
+}
+
+TEST(TimeModel, ScoresAreTheSameBitsOnEveryVectorTargetAndInEveryLoopOrder) {
+  const Kernel kernel = read_kernel(source_path("examples/sgemm.toml"));
+  const Ranking all = rank(kernel, find_device("rtx-3090"), {.top = all_results});
+  EXPECT_TRUE(std::ranges::is_sorted(all.results, {}, &Candidate::score));
+  for_each_vector_target([&] {
+    for_each_thread_count([&](int threads) {
+      const Ranking top =
+          rank(kernel, find_device("rtx-3090"), {.top = 40, .run = {.threads = threads}});
+      EXPECT_TRUE(std::ranges::equal(top.results, std::span(all.results).first(40)));
+    });
+  });
+}
+
+}  // namespace tune::test
