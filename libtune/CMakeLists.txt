@@ -8,6 +8,7 @@ find_package(pegtl 3.2 REQUIRED)
 find_package(TBB 2021 REQUIRED GLOBAL)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED GLOBAL)
+find_library(TUNE_ELF_LIBRARY elf REQUIRED)
 find_library(TUNE_CSV_LIBRARY csv REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -20,7 +21,7 @@ target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
   Boost::headers Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json taocpp::pegtl TBB::tbb
-  tomlplusplus::tomlplusplus ZLIB::ZLIB ${TUNE_CSV_LIBRARY} ${CMAKE_DL_LIBS})
+  tomlplusplus::tomlplusplus ZLIB::ZLIB ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${CMAKE_DL_LIBS})
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE
                            $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)

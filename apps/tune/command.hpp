@@ -58,6 +58,7 @@ Command space_command();
 Command occupancy_command();
 Command explain_command();
 Command validate_command();
+Command inspect_command();
 Command templates_command();
 Command devices_command();
 Command init_command();

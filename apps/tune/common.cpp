@@ -5,6 +5,7 @@
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/device/schema.hpp>
+#include <libtune/jobs/occupancy.hpp>
 #include <libtune/rank/rank.hpp>
 
 #include <array>
@@ -79,6 +80,46 @@ Format format_of(const Arguments& arguments, const std::vector<Format>& formats)
     if (same_ignoring_case(name, names[i])) return formats[i];
   }
   throw Error("--format must be one of " + join(names) + ", not " + quote(name));
+}
+
+Options compile_options() {
+  return {{"compile", "N",
+           "compile at most N leaders with NVRTC, for their true resources (default: 0; 30 for a "
+           ".cu file)"},
+          {"compile-timeout", "SECONDS", "give up on one compile after this long (default: 120)"}};
+}
+
+std::optional<CompileOptions> compile_options_of(const Arguments& arguments, const Kernel& kernel) {
+  CompileOptions options{.threads = run_of(arguments).threads, .notify = notice};
+  if (const auto budget = arguments.integer("compile", 0)) {
+    options.budget = static_cast<std::size_t>(*budget);
+  } else if (kernel.file != kernel.source.file) {
+    options.budget = 0;
+  } else if (!can_compile()) {
+    notice("NVRTC was not found, so nothing is compiled; --compile says what to install");
+    options.budget = 0;
+  }
+  options.timeout_s = arguments.number("compile-timeout", 0.001, 1e9).value_or(options.timeout_s);
+  options.on_progress = [most = options.budget](std::size_t done) {
+    show_status("compiling: " + std::to_string(done) + " of at most " + std::to_string(most));
+  };
+  return options.budget > 0 ? std::optional(options) : std::nullopt;
+}
+
+Options inspect_options() {
+  return {{"block", "N", "threads in a block, for compiled kernels that do not fix it"},
+          {"shared", "BYTES",
+           "dynamic shared memory, for compiled kernels whose files do not give it"}};
+}
+
+InspectOptions inspect_options_of(const Arguments& arguments) {
+  InspectOptions options;
+  if (const auto block = arguments.text("block"))
+    options.threads = static_cast<int>(std::min(volume(parse_dimensions(*block, "--block")), 1e9));
+  if (const auto shared = arguments.text("shared"))
+    options.dynamic_shared_bytes =
+        parse_shared_bytes(*shared, "--shared")(options.threads.value_or(0));
+  return options;
 }
 
 Option top_option() { return {"top", "K|all", "how many results to give (default: 10)"}; }

@@ -2,6 +2,8 @@
 
 #include "command.hpp"
 
+#include <libtune/compile/compiler.hpp>
+#include <libtune/compile/inspect.hpp>
 #include <libtune/core/run.hpp>
 #include <libtune/jobs/load.hpp>
 
@@ -24,6 +26,13 @@ RunOptions run_of(const Arguments& arguments);
 /// The first format is the default.
 Option format_option(const std::vector<Format>& formats);
 Format format_of(const Arguments& arguments, const std::vector<Format>& formats);
+
+Options compile_options();
+/// Nothing unless --compile is given, or the spec is a CUDA file and NVRTC is there.
+std::optional<CompileOptions> compile_options_of(const Arguments& arguments, const Kernel& kernel);
+
+Options inspect_options();
+InspectOptions inspect_options_of(const Arguments& arguments);
 
 Option top_option();
 std::size_t top_of(const Arguments& arguments, std::size_t fallback);

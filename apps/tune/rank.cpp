@@ -2,6 +2,7 @@
 #include "terminal.hpp"
 
 #include <libtune/io/print_ranking.hpp>
+#include <libtune/jobs/rank.hpp>
 
 namespace tune::cli {
 namespace {
@@ -15,9 +16,13 @@ Exit run_rank(const Arguments& arguments, Output& out) {
                             .spread = arguments.has("spread"),
                             .run = run_of(arguments)};
   const Device device = device_of(arguments);
-  const Kernel kernel =
-      load_kernel(kernel_request(arguments, arguments.operands[0]), device_facts(device), notice);
-  const Ranking ranking = rank(kernel, device, options);
+  KernelRequest request = kernel_request(arguments, arguments.operands[0]);
+  request.additions = {arguments.all("define"),  arguments.all("where"),
+                       arguments.text("block"),  arguments.text("grid"),
+                       arguments.text("shared"), arguments.text("kernel"),
+                       arguments.all("include"), arguments.all("nvrtc-option")};
+  const Kernel kernel = load_kernel(request, device_facts(device), notice);
+  const Ranking ranking = rank_job(kernel, device, options, compile_options_of(arguments, kernel));
   clear_status();
   if (format == Format::csv) notice(heading(ranking) + "; " + describe(ranking.counts));
   print(out, ranking, format);
@@ -27,20 +32,32 @@ Exit run_rank(const Arguments& arguments, Output& out) {
 }  // namespace
 
 Command rank_command() {
-  return {"rank",
-          "SPEC --device DEVICE",
-          1,
-          1,
-          "Rank a kernel's launch configurations, best first.",
-          concatenated({device_options(),
-                        kernel_options(),
-                        {top_option(),
-                         {"expand", "", "list each variant as a result of its own"},
-                         {"spread", "",
-                          "give the picks most likely to hold the best, not near-copies of one"},
-                         format_option(rank_formats)},
-                        run_options()}),
-          run_rank};
+  constexpr auto repeated = Option::Times::repeated;
+  return {
+      "rank",
+      "SPEC|FILE.cu --device DEVICE",
+      1,
+      1,
+      "Rank a kernel's launch configurations, best first.",
+      concatenated(
+          {device_options(),
+           kernel_options(),
+           {top_option(),
+            {"expand", "", "list each variant as a result of its own"},
+            {"spread", "", "give the picks most likely to hold the best, not near-copies of one"},
+            format_option(rank_formats)},
+           compile_options(),
+           {{"define", "NAME=A,B,...", "a parameter, which the source gets as a macro", repeated,
+             'D'},
+            {"where", "EXPRESSION", "a constraint", repeated},
+            {"block", "X[,Y[,Z]]", "expressions for the threads in a block"},
+            {"grid", "X[,Y[,Z]]", "expressions for the blocks in the grid"},
+            {"shared", "EXPRESSION", "dynamic shared memory, in bytes"},
+            {"kernel", "NAME", "which kernel of the source, with any template arguments"},
+            {"include", "FOLDER", "where to look for headers", repeated, 'I'},
+            {"nvrtc-option", "OPTION", "such as --nvrtc-option=-std=c++20", repeated}},
+           run_options()}),
+      run_rank};
 }
 
 }  // namespace tune::cli

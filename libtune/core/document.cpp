@@ -65,6 +65,11 @@ std::vector<Field> Field::one_or_more() const {
   return kind() == Document::Kind::list ? items() : std::vector{*this};
 }
 
+std::vector<Field> Field::each_of(std::string_view key) const {
+  const std::optional<Field> field = find(key);
+  return field ? field->one_or_more() : std::vector<Field>();
+}
+
 void Field::allow_only(const std::vector<std::string>& keys) const {
   require(Document::Kind::table, "a table of keys and values");
   for (const Document& entry : node_->items) {

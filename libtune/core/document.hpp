@@ -52,6 +52,8 @@ class Field {
   [[nodiscard]] std::vector<Field> items() const;
   /// The items of a list, or else the value itself.
   [[nodiscard]] std::vector<Field> one_or_more() const;
+  /// The same, for the value of a key; none if the key is absent.
+  [[nodiscard]] std::vector<Field> each_of(std::string_view key) const;
   void allow_only(const std::vector<std::string>& keys) const;
 
   [[nodiscard]] const Value& value() const;

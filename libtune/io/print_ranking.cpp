@@ -78,6 +78,17 @@ std::string heading(const Ranking& ranking) {
 
 std::vector<std::string> footnotes(const Ranking& ranking) {
   std::vector<std::string> notes;
+  if (const auto& compilation = ranking.compilation) {
+    constexpr std::size_t most_shown = 3;
+    const auto& failures = compilation->failures;
+    notes.push_back(fmt::format("Compiled {} now and took {} from the cache; {} failed.",
+                                compilation->tried - compilation->from_cache,
+                                compilation->from_cache, failures.size()));
+    for (std::size_t i = 0; i < std::min(failures.size(), most_shown); ++i) {
+      notes.push_back(printable("Failed to compile " + to_string(failures[i].config) + ": " +
+                                failures[i].message));
+    }
+  }
   if (ranking.results.empty()) return notes;
   const auto any = [&](auto test) { return std::ranges::any_of(ranking.results, test); };
   notes.emplace_back(ranking.results[0].score_is_time
@@ -90,6 +101,10 @@ std::vector<std::string> footnotes(const Ranking& ranking) {
     notes.emplace_back(
         "The picks are spread: each is the best to try next if those above it are no better than "
         "estimated.");
+  if (any([](const Candidate& c) { return c.registers_origin == Origin::estimated; })) {
+    notes.emplace_back(
+        "The resources of results that were not compiled are estimates from those that were.");
+  }
   const bool no_registers = any([](const Candidate& c) { return !c.registers(); });
   const bool no_shared = any([](const Candidate& c) { return !c.shared_bytes(); });
   if (no_registers || no_shared) {
@@ -117,11 +132,7 @@ std::vector<std::string> footnotes(const Ranking& ranking) {
 
 std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
   std::vector<TableColumn> columns;
-  const auto add = [&](std::string title, auto cell, bool left_aligned = false) {
-    columns.push_back({std::move(title),
-                       [&results, cell](std::size_t row) { return cell(results[row]); },
-                       left_aligned});
-  };
+  const auto add = column_adder(columns, results);
   using Row = const Candidate&;
   add("rank", [](Row c) { return std::to_string(c.rank); });
   for (std::size_t p = 0; !results.empty() && p < results[0].config.size(); ++p) {
@@ -136,6 +147,9 @@ std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
     add("cluster", [](Row c) { return describe(c.cluster); });
     add("idle SMs",
         [](Row c) { return std::to_string(c.cluster_fit.value_or(ClusterFit()).idle_sms); });
+  }
+  if (std::ranges::any_of(results, [](Row c) { return c.registers_origin >= Origin::compiled; })) {
+    add("compiled", [](Row c) { return c.registers_origin == Origin::compiled ? "yes" : "no"; });
   }
   add("regs", [](Row c) { return or_unknown(c.registers()); });
   add("shared", [](Row c) { return or_unknown(c.shared_bytes()); });
@@ -159,7 +173,10 @@ void print(Output& out, const Ranking& ranking, Format format) {
   if (format == Format::html) return print_page(out, ranking);
   if (format == Format::json) return print_json(out, ranking);
   out << heading(ranking) << '\n' << describe(ranking.counts) << '\n';
-  if (ranking.results.empty()) return;
+  if (ranking.results.empty()) {
+    for (const std::string& note : footnotes(ranking)) out << note << '\n';
+    return;
+  }
   NamedValues fixed;
   const Config& first = ranking.results[0].config;
   for (std::size_t p = 0; p < first.size(); ++p) {

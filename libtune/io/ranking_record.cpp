@@ -9,6 +9,7 @@ void write_fields(RecordWriter& writer, const Config& config) {
 void write_fields(RecordWriter& writer, const Estimate& estimate) {
   writer.field("block", estimate.block);
   writer.field("grid", estimate.grid);
+  writer.field("compiled", estimate.registers_origin == Origin::compiled);
   writer.field("registers", estimate.registers());
   writer.field("registers_source", estimate.registers_origin);
   writer.field("shared_bytes", estimate.shared_bytes());
@@ -62,6 +63,16 @@ void write_fields(RecordWriter& writer, const Ranking& ranking) {
         writer.field(to_string(static_cast<Limit>(i)), counts.cannot_launch[i]);
     }
   });
+  if (const auto& compilation = ranking.compilation) {
+    writer.field("compilation", [&] {
+      writer.field("compiled", compilation->tried - compilation->from_cache);
+      writer.field("from_cache", compilation->from_cache);
+      writer.objects("failures", compilation->failures, [&](const CompileFailure& failure) {
+        writer.field("config", failure.config.named_values());
+        writer.field("message", failure.message);
+      });
+    });
+  }
   writer.field("notes", footnotes(ranking));
   writer.objects("results", ranking.results,
                  [&](const Candidate& result) { write_fields(writer, result); });

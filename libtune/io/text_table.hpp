@@ -15,6 +15,16 @@ struct TableColumn {
   bool left_aligned = false;
 };
 
+/// A function add(title, cell, left_aligned = false), where `cell` takes an item. The columns refer
+/// to the items, which must outlive them.
+template <class Item>
+auto column_adder(std::vector<TableColumn>& columns, const std::vector<Item>& items) {
+  return [&](std::string title, auto cell, bool left_aligned = false) {
+    columns.push_back({std::move(title),
+                       [&items, cell](std::size_t row) { return cell(items[row]); }, left_aligned});
+  };
+}
+
 /// Aligned columns under their titles. Cells are made twice, to measure and to print, and not kept.
 void print_table(Output& out, const std::vector<TableColumn>& columns, std::size_t rows);
 

@@ -6,8 +6,63 @@
 #include <libtune/space/space.hpp>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace tune {
+
+namespace {
+
+std::vector<Expression> dimensions_in(const std::string& text, const char* option) {
+  std::vector<Expression> dimensions{{.key = option}};
+  int depth = 0;
+  for (const char c : text) {
+    depth +=
+        (c == '(' || c == '[' || c == '{' ? 1 : 0) - (c == ')' || c == ']' || c == '}' ? 1 : 0);
+    c == ',' && depth == 0 ? dimensions.push_back({.key = option})
+                           : dimensions.back().text.push_back(c);
+  }
+  return dimensions;
+}
+
+void add(Kernel& kernel, const SpecAdditions& additions) {
+  for (const std::string& definition : additions.parameters) {
+    const std::size_t equals = definition.find('=');
+    const Parameter parameter =
+        parse_parameter(definition.substr(0, equals),
+                        equals == std::string::npos ? "1" : definition.substr(equals + 1));
+    std::erase_if(kernel.space.parameters,
+                  [&](const Parameter& old) { return old.name == parameter.name; });
+    kernel.space.parameters.push_back(parameter);
+  }
+  for (const std::string& text : additions.constraints)
+    kernel.space.constraints.push_back({.text = text, .key = "--where"});
+  if (additions.block) kernel.launch.block = dimensions_in(*additions.block, "--block");
+  if (additions.grid) kernel.launch.grid = dimensions_in(*additions.grid, "--grid");
+  if (additions.dynamic_shared_bytes)
+    kernel.resources.dynamic_shared_bytes = {.text = *additions.dynamic_shared_bytes,
+                                             .key = "--shared"};
+  SourceDescription& source = kernel.source;
+  source.kernel = additions.kernel.value_or(source.kernel);
+  source.include.insert(source.include.end(), additions.include.begin(), additions.include.end());
+  source.options.insert(source.options.end(), additions.options.begin(), additions.options.end());
+}
+
+Kernel kernel_for(const KernelRequest& request) {
+  const std::filesystem::path path = request.spec;
+  const bool is_source = path.extension() == ".cu" || path.extension() == ".cuh";
+  if (is_source && !is_regular_file(path)) throw Error({request.spec}, "there is no such file");
+  if (is_source && (!request.additions.block || !request.additions.grid)) {
+    throw Error({request.spec},
+                "a CUDA file is not a spec; 'tune rank' takes one with --block, --grid and -D for "
+                "each parameter");
+  }
+  Kernel kernel = is_source ? Kernel{.name = path.stem(), .file = path, .source = {.file = path}}
+                            : read_kernel(request.spec, request.sections);
+  add(kernel, request.additions);
+  return kernel;
+}
+
+}  // namespace
 
 Device load_device(const DeviceRequest& request) {
   Device device = find_device(request.name);
@@ -58,7 +113,7 @@ void notify_of_missing_columns(const std::string& file, const Axes& parameters,
 }
 
 Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const Notify& notify) {
-  Kernel kernel = read_kernel(request.spec, request.sections);
+  Kernel kernel = kernel_for(request);
   const std::vector<Parameter> as_written = kernel.space.parameters;
   for (const std::string& setting : request.settings) set_value(kernel.space, setting);
   if (!request.only) return kernel;

@@ -23,13 +23,29 @@ struct DeviceRequest {
 
 Device load_device(const DeviceRequest& request);
 
+/// Parts of a spec, as typed on a command line.
+struct SpecAdditions {
+  /// "NAME=a,b,c" each.
+  std::vector<std::string> parameters{};
+  std::vector<std::string> constraints{};
+  /// Up to three expressions, with commas between them.
+  std::optional<std::string> block{};
+  std::optional<std::string> grid{};
+  std::optional<std::string> dynamic_shared_bytes{};
+  std::optional<std::string> kernel{};
+  std::vector<std::string> include{};
+  std::vector<std::string> options{};
+};
+
 struct KernelRequest {
+  /// Also a CUDA file, which the additions then describe.
   std::string spec{};
   /// "name=value" each.
   std::vector<std::string> settings{};
   /// A CSV file of the configurations to consider, if not all.
   std::optional<std::string> only{};
   Sections sections = Sections::all;
+  SpecAdditions additions{};
 };
 
 /// `facts` are those of the device, which value lists may use.

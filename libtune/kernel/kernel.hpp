@@ -36,6 +36,21 @@ struct ResourceDescription {
   bool operator==(const ResourceDescription&) const = default;
 };
 
+/// Where the CUDA code is. Paths are absolute, or relative to the working directory.
+struct SourceDescription {
+  std::string file{};
+  /// With any template arguments, which may be parameters. Empty if the file has just one.
+  std::string kernel{};
+  std::vector<std::string> options{};
+  std::vector<std::string> include{};
+  /// Macros, beyond one for each parameter.
+  std::vector<NamedExpression> defines{};
+  std::string language = "CUDA";
+  SourcePosition position{};
+
+  bool operator==(const SourceDescription&) const = default;
+};
+
 /// A kernel, as its spec describes it.
 struct Kernel {
   std::string name{};
@@ -46,6 +61,7 @@ struct Kernel {
   ResourceDescription resources{};
   /// If it is empty, the score comes from the launch alone.
   WorkDescription work{};
+  SourceDescription source{};
   /// What is known of how good its rankings are, to be shown with them.
   std::string quality{};
 

@@ -5,9 +5,8 @@
 namespace tune {
 
 std::string_view to_string(Origin origin) {
-  return origin == Origin::compiled   ? "compiled"
-         : origin == Origin::declared ? "declared"
-                                      : "unknown";
+  return std::array{"unknown", "declared", "compiled",
+                    "estimated"}[static_cast<std::size_t>(origin)];
 }
 
 std::string_view Estimate::bottleneck() const {

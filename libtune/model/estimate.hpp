@@ -9,8 +9,8 @@
 
 namespace tune {
 
-/// Where the figure for a resource came from.
-enum class Origin : std::uint8_t { unknown, declared, compiled };
+/// Where the figure for a resource came from. An estimate is from compiles of other configurations.
+enum class Origin : std::uint8_t { unknown, declared, compiled, estimated };
 
 std::string_view to_string(Origin origin);
 

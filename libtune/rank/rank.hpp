@@ -50,6 +50,22 @@ struct Counts {
   bool operator==(const Counts&) const = default;
 };
 
+struct CompileFailure {
+  Config config{};
+  std::string message{};
+
+  bool operator==(const CompileFailure&) const = default;
+};
+
+struct Compilation {
+  /// Those from the cache and those that failed are among them.
+  std::size_t tried = 0;
+  std::size_t from_cache = 0;
+  std::vector<CompileFailure> failures{};
+
+  bool operator==(const Compilation&) const = default;
+};
+
 struct Ranking {
   std::string kernel{};
   Device device{};
@@ -59,6 +75,7 @@ struct Ranking {
   /// What the spec says of how good its rankings are.
   std::string quality{};
   bool is_spread = false;
+  std::optional<Compilation> compilation{};
   /// Best first, launchable only. Ties go by the tuple of value indices, in the order written.
   std::vector<Candidate> results{};
 

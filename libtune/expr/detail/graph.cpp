@@ -1,6 +1,7 @@
 #include <libtune/expr/detail/graph.hpp>
 
 #include <libtune/core/error.hpp>
+#include <libtune/expr/detail/lanes.hpp>
 
 #include <fmt/format.h>
 
@@ -47,18 +48,23 @@ NodeId Graph::constant(const Scalar& scalar) {
   return id;
 }
 
+NodeId Graph::index(std::size_t number, std::size_t most) {
+  return add({.op = Op::index,
+              .payload = static_cast<std::uint32_t>(number),
+              .facts = {.high = static_cast<double>(most), .may_be_integer = true},
+              .reads = ParameterSet().set(number)});
+}
+
 NodeId Graph::parameter(std::size_t number, std::shared_ptr<const std::vector<Value>> values) {
   if (values->size() == 1) return constant({values->front()});
-  const auto payload = static_cast<std::uint32_t>(number);
-  const NodeId index =
-      add({.op = Op::index,
-           .payload = payload,
-           .facts = {.high = static_cast<double>(values->size() - 1), .may_be_integer = true},
-           .reads = ParameterSet().set(number)});
+  const NodeId position = index(number, values->size() - 1);
   const Facts facts = facts_of(*values);
   values_.resize(std::max(values_.size(), number + 1));
   values_[number] = std::move(values);
-  return add({.op = Op::parameter, .payload = payload, .operands = {index}, .facts = facts});
+  return add({.op = Op::parameter,
+              .payload = static_cast<std::uint32_t>(number),
+              .operands = {position},
+              .facts = facts});
 }
 
 NodeId Graph::external(ColumnFunction function, std::vector<NodeId> operands, const Facts& facts) {
@@ -161,6 +167,17 @@ Scalar Graph::evaluate(NodeId root, std::span<const std::uint32_t> indices) cons
   std::vector<Scalar> values(root + 1);
   for (const NodeId id : closure({&root, 1})) {
     const Node& node = nodes_[id];
+    if (node.op == Op::external) {
+      std::vector<std::array<double, lane_padding>> columns(node.operands.size() + 1);
+      std::vector<const double*> starts;
+      for (const NodeId operand : node.operands) {
+        columns[starts.size()][0] = to_number(values[operand].value).value_or(0);
+        starts.push_back(columns[starts.size()].data());
+      }
+      function_of(node)(starts.data(), columns.back().data(), 1);
+      values[id] = {columns.back()[0]};
+      continue;
+    }
     std::array<const Scalar*, 3> operands{&values[id], &values[id], &values[id]};
     for (std::size_t i = 0; i < node.operands.size(); ++i) operands[i] = &values[node.operands[i]];
     values[id] = node.op == Op::index ? Scalar{std::int64_t{indices[node.payload]}}

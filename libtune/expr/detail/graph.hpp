@@ -17,7 +17,8 @@ namespace tune::expr {
 
 /// Operands are made before the nodes that use them, so ascending ids are an evaluation order.
 using NodeId = std::uint32_t;
-using ParameterSet = std::bitset<limits::parameters>;
+/// With room past the last parameter for the model's own inputs.
+using ParameterSet = std::bitset<limits::parameters + 6>;
 
 /// Computes `size` rows of a column from columns of the operands, all padded as lanes.hpp says.
 using ColumnFunction =
@@ -38,6 +39,8 @@ class Graph {
   NodeId constant(const Scalar& scalar);
   /// A parameter with one value is that constant, so nothing is said to read it.
   NodeId parameter(std::size_t number, std::shared_ptr<const std::vector<Value>> values);
+  /// A column of whole numbers up to `most`, which is supplied as value indices are.
+  NodeId index(std::size_t number, std::size_t most);
   NodeId apply(Op op, NodeId a, NodeId b = none, NodeId c = none);
   /// The operands must fit lanes and not fail; the function gives floats that obey `facts`.
   NodeId external(ColumnFunction function, std::vector<NodeId> operands, const Facts& facts);
@@ -61,7 +64,7 @@ class Graph {
   /// One node's exact value, where `operand` gives the value of each of its operands by position.
   [[nodiscard]] Scalar evaluate(const Node& node,
                                 const std::array<const Scalar*, 3>& operands) const;
-  /// The exact value for one configuration, given by value indices. No node may be external.
+  /// The exact value for one configuration, given by value indices.
   [[nodiscard]] Scalar evaluate(NodeId root, std::span<const std::uint32_t> indices) const;
 
   static constexpr NodeId none = UINT32_MAX;

@@ -33,7 +33,7 @@ void Scope::declare(const std::string& name, const SourcePosition& position) {
 }
 
 void Scope::define_node(const std::string& name, NodeId node) {
-  add(name, {});
+  names_.try_emplace(name);
   bind(name, node);
 }
 

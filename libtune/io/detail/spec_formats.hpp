@@ -11,6 +11,9 @@ Expression expression_of(const Field& field);
 /// A list of values, one value, or a string that holds an expression for the list.
 Parameter parameter_of(const std::string& name, const Field& values);
 
+/// A path in a spec is relative to that spec.
+std::string path_of(const Field& field);
+
 /// Adds what a TOML spec says to `kernel`, replacing entries of the same name.
 void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel);
 

@@ -101,6 +101,29 @@ std::vector<Expression> grid_from_global_size(const Field& table,
   return grid;
 }
 
+SourceDescription source_of(const Field& table, const Kernel& kernel) {
+  SourceDescription source{.kernel = table.find("KernelName") ? kernel.name : "",
+                           .position = table.position()};
+  if (const auto file = table.find("KernelFile"))
+    source.file = path_of(*file), source.position = file->position();
+  if (const auto language = table.find("Language")) source.language = language->text();
+  for (const Field& option : table.each_of("CompilerOptions"))
+    source.options.push_back(option.text());
+  // Kernels that are written for Kernel Tuner count on these.
+  source.defines.push_back({"kernel_tuner", {"1"}});
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const std::string name = "block_size_" + lower_case(axes[axis]);
+    const auto is_block_size = [](const Parameter& parameter) {
+      return parameter.name.starts_with("block_size_");
+    };
+    if (std::ranges::any_of(kernel.space.parameters, is_block_size) &&
+        std::ranges::count(kernel.space.parameters, name, &Parameter::name) == 0) {
+      source.defines.push_back({name, kernel.launch.block[axis]});
+    }
+  }
+  return source;
+}
+
 }  // namespace
 
 void apply_t1_spec(const Field& root, Sections sections, Kernel& kernel) {
@@ -114,6 +137,7 @@ void apply_t1_spec(const Field& root, Sections sections, Kernel& kernel) {
   kernel.launch.grid = grid_from_problem_size(*table, kernel.space);
   if (kernel.launch.grid.empty())
     kernel.launch.grid = grid_from_global_size(*table, kernel.launch.block);
+  kernel.source = source_of(*table, kernel);
   // Files give 0 whatever the kernel declares for itself, so 0 says nothing.
   if (const auto shared = table->find("SharedMemory");
       shared && to_string(shared->value()) != "0") {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace tune::io {
 namespace {
@@ -46,10 +47,8 @@ void read_space(const Field& root, SpaceDescription& space) {
     put(space.parameters, parameter_of(entry.key(), entry));
   for (const Field& entry : entries_of(root, "derived"))
     put(space.derived, NamedExpression{entry.key(), expression_of(entry)});
-  if (const auto constraints = root.find("constraints")) {
-    for (const Field& item : constraints->one_or_more())
-      space.constraints.push_back(expression_of(item));
-  }
+  for (const Field& item : root.each_of("constraints"))
+    space.constraints.push_back(expression_of(item));
 }
 
 void read_launch(const Field& table, LaunchDescription& launch) {
@@ -101,7 +100,22 @@ void read_work(const Field& table, WorkDescription& work) {
   }
 }
 
+void read_source(const Field& table, SourceDescription& source) {
+  table.allow_only({"file", "kernel", "options", "include", "defines"});
+  source.position = table.position();
+  if (const auto file = table.find("file")) source.file = path_of(*file);
+  if (const auto kernel = table.find("kernel")) source.kernel = kernel->text();
+  for (const Field& option : table.each_of("options")) source.options.push_back(option.text());
+  for (const Field& folder : table.each_of("include")) source.include.push_back(path_of(folder));
+  for (const Field& entry : entries_of(table, "defines"))
+    put(source.defines, NamedExpression{entry.key(), expression_of(entry)});
+}
+
 }  // namespace
+
+std::string path_of(const Field& field) {
+  return std::filesystem::path(field.position().file).parent_path() / field.text();
+}
 
 Expression expression_of(const Field& field) {
   return {to_string(field.value()), field.position(), field.path()};
@@ -116,12 +130,13 @@ Parameter parameter_of(const std::string& name, const Field& values) {
 
 void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel) {
   root.allow_only({"name", "import", "constraints", "problem", "parameters", "derived", "launch",
-                   "resources", "work", "quality"});
+                   "resources", "work", "source", "quality"});
   if (const auto name = root.find("name")) kernel.name = name->text();
   read_space(root, kernel.space);
   if (sections == Sections::space_only) return;
   if (const auto quality = root.find("quality")) kernel.quality = quality->text();
   if (const auto work = root.find("work")) read_work(*work, kernel.work);
+  if (const auto source = root.find("source")) read_source(*source, kernel.source);
   if (const auto launch = root.find("launch")) read_launch(*launch, kernel.launch);
   if (const auto resources = root.find("resources")) read_resources(*resources, kernel.resources);
 }

@@ -16,7 +16,8 @@ Integer saturated(double value) {
 
 std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph,
                                              std::span<const expr::NodeId> nodes,
-                                             std::span<const Config> configs) {
+                                             std::span<const Config> configs,
+                                             std::span<const KnownResources> known) {
   std::vector<std::vector<std::uint32_t>> indices(configs.empty() ? 0 : configs[0].size());
   std::vector<expr::IndexColumn> columns;
   for (std::size_t p = 0; p < indices.size(); ++p) {
@@ -24,17 +25,23 @@ std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph,
     for (const Config& config : configs) indices[p].push_back(config.indices()[p]);
     columns.push_back({p, indices[p]});
   }
+  std::array<std::vector<std::uint32_t>, known_fields.size()> amounts;
+  for (std::size_t f = 0; f < amounts.size() && !known.empty(); ++f) {
+    for (const KnownResources& resources : known)
+      amounts[f].push_back(static_cast<std::uint32_t>(resources.*known_fields[f]));
+    columns.push_back({indices.size() + f, amounts[f]});
+  }
   return expr::evaluate_columns(graph, nodes, columns, configs.size());
 }
 
 }  // namespace
 
 Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device,
-                     const ModelConstants& constants)
+                     const ModelConstants& constants, std::optional<std::size_t> first_known)
     : graph_(scope.graph()),
       device_(device),
       inputs_(scope),
-      launch_(launch_of(kernel, device, inputs_)) {
+      launch_(launch_of(kernel, device, inputs_, first_known)) {
   scope.define_node("launch.resident_blocks", launch_.resident_blocks.id());
   blank_.score_is_time = !kernel.work.empty();
   const Score score = blank_.score_is_time
@@ -86,12 +93,13 @@ expr::ParameterSet Evaluator::reads() const {
 }
 
 std::array<std::vector<double>, 2> Evaluator::outcomes_and_threads(
-    std::span<const Config> configs) const {
-  auto columns = evaluate_on(graph_, std::array{outcome_, launch_.threads.id()}, configs);
+    std::span<const Config> configs, std::span<const KnownResources> known) const {
+  auto columns = evaluate_on(graph_, std::array{outcome_, launch_.threads.id()}, configs, known);
   return {std::move(columns[0]), std::move(columns[1])};
 }
 
-std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs) const {
+std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs,
+                                           std::span<const KnownResources> known) const {
   // A block at a time, so that the columns take no memory to speak of beside the estimates.
   constexpr std::size_t block_rows = 16 * expr::batch_rows;
   std::vector<expr::NodeId> nodes;
@@ -100,7 +108,8 @@ std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs) cons
   std::vector<Estimate> results(configs.size(), blank_);
   for (std::size_t first = 0; first < configs.size(); first += block_rows) {
     const auto part = configs.subspan(first, std::min(block_rows, configs.size() - first));
-    const auto values = evaluate_on(graph_, nodes, part);
+    const auto values =
+        evaluate_on(graph_, nodes, part, known.empty() ? known : known.subspan(first, part.size()));
     for (std::size_t row = 0; row < part.size(); ++row) {
       Estimate& estimate = results[first + row];
       for (std::size_t d = 0; d < details_.size(); ++d) details_[d].store(estimate, values[d][row]);

@@ -16,9 +16,10 @@ inline constexpr double faulty_outcome = refusal(Limit::block_size) - 1;
 /// Writes the model of one kernel on one device into a scope's graph.
 class Evaluator {
  public:
-  /// The scope and the device must outlive it.
+  /// The scope and the device must outlive it. With `first_known`, which is the number of
+  /// parameters, each configuration comes with its KnownResources.
   Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& device,
-            const ModelConstants& constants);
+            const ModelConstants& constants, std::optional<std::size_t> first_known = std::nullopt);
 
   /// One column that says all that ranking needs: the score, which is positive; a refusal code; or
   /// `faulty_outcome`.
@@ -27,11 +28,12 @@ class Evaluator {
   [[nodiscard]] expr::ParameterSet reads() const;
 
   /// Throws if an expression goes wrong on one of them.
-  [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs) const;
+  [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs,
+                                                std::span<const KnownResources> known = {}) const;
 
   /// Much the cheaper way, where these two columns are enough.
   [[nodiscard]] std::array<std::vector<double>, 2> outcomes_and_threads(
-      std::span<const Config> configs) const;
+      std::span<const Config> configs, std::span<const KnownResources> known = {}) const;
 
   /// Throws the Error for a configuration whose outcome is `faulty_outcome`.
   [[noreturn]] void fail_on(const Config& config) const { inputs_.fail_on(config); }

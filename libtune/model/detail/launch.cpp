@@ -90,7 +90,8 @@ Formula resident_blocks(const Device& device, Formula blocks_per_sm, Formula clu
 
 }  // namespace
 
-LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs) {
+LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs,
+                         std::optional<std::size_t> first_known) {
   if (kernel.launch.block.empty() || kernel.launch.grid.empty()) {
     throw Error({kernel.file},
                 "ranking needs a block and a grid: the keys 'block' and 'grid' of [launch]");
@@ -108,7 +109,20 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
   }
 
   Formula spilled = inputs.number(0);
-  if (auto& registers = resources[resource_index("registers")]; registers && !kernel.work.empty()) {
+  if (first_known) {
+    expr::Graph& graph = spilled.graph();
+    const auto known = [&](std::size_t field) {
+      return Formula(graph, graph.index(*first_known + field, INT32_MAX));
+    };
+    resources[resource_index("registers")] = known(0);
+    resources[resource_index("static_shared_bytes")] = known(1);
+    resources[resource_index("barriers")] = known(2);
+    spilled = known(3);
+    const Formula bounds = known(4);
+    auto& max_threads = resources[resource_index("max_threads")];
+    max_threads = select(bounds, bounds, max_threads.value_or(bounds));
+  } else if (auto& registers = resources[resource_index("registers")];
+             registers && !kernel.work.empty()) {
     const Formula cap = register_cap(a, resources[resource_index("max_threads")], inputs);
     spilled = max(*registers - cap, 0);
     registers = min(*registers, cap);

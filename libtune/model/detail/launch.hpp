@@ -33,6 +33,20 @@ struct LaunchFormulas {
   Formula last_blocks_per_sm;
 };
 
-LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs);
+/// What a compiler has said of a configuration, in place of what its spec declares.
+struct KnownResources {
+  int registers = 0;
+  int static_shared_bytes = 0;
+  int barriers = 1;
+  int spilled_registers = 0;
+  int max_threads = 0;
+};
+inline constexpr std::array known_fields{
+    &KnownResources::registers, &KnownResources::static_shared_bytes, &KnownResources::barriers,
+    &KnownResources::spilled_registers, &KnownResources::max_threads};
+
+/// With `first_known`, the `known_fields` are inputs, numbered from there as parameters are.
+LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs,
+                         std::optional<std::size_t> first_known);
 
 }  // namespace tune::model

@@ -14,15 +14,18 @@ struct Job {
         device(target),
         monitor(options),
         network(build_network(kernel.space, device_facts(device), monitor)),
-        evaluator(network.scope, kernel, device, constants),
+        scope(network.scope),
+        evaluator(scope, kernel, device, constants),
         read(evaluator.reads() | network.given) {}
 
-  [[nodiscard]] const expr::Graph& graph() const { return network.scope.graph(); }
+  [[nodiscard]] const expr::Graph& graph() const { return scope.graph(); }
 
   const Kernel& kernel;
   const Device& device;
   space::Monitor monitor;
   space::Network network;
+  /// The network's, with the model added.
+  expr::Scope scope;
   model::Evaluator evaluator;
   /// Configurations that agree in these parameters are variants of one result.
   expr::ParameterSet read;

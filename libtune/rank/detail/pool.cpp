@@ -19,10 +19,7 @@ Pool pool_from(const Job& job, std::vector<Config> configs) {
   std::ranges::stable_sort(order, {}, [&scores = outcomes](std::size_t i) { return scores[i]; });
   Pool pool{.has_work = !job.kernel.work.empty()};
   for (const std::size_t i : order) {
-    if (outcomes[i] <= 0) continue;
-    pool.configs.push_back(std::move(configs[i]));
-    pool.scores.push_back(outcomes[i]);
-    pool.threads.push_back(threads[i]);
+    if (outcomes[i] > 0) pool.add(std::move(configs[i]), outcomes[i], threads[i]);
   }
   return pool;
 }
@@ -63,25 +60,31 @@ void add_to_pool(const Job& job, Pool& pool, std::vector<Config> configs) {
   pool.counts = counts;
 }
 
-Scan spread(Job& job, std::size_t count) {
-  constexpr std::size_t pool_size = 8192;
+std::vector<std::size_t> spread_over(const Pool& pool, std::size_t count) {
   if (count > limits::spread_results)
     throw Error(fmt::format("--spread gives at most {} results; give a smaller --top",
                             limits::spread_results));
-  const Pool pool = pool_of(job, pool_size, 0);
-  Scan result{.counts = pool.counts};
-  if (pool.configs.empty()) return result;
+  std::vector<std::size_t> picks;
+  if (pool.configs.empty()) return picks;
   // Each pick is the one that would improve most on the best, if those before it are as expected.
   Surrogate belief(pool);
   std::vector<bool> open(pool.configs.size(), true);
   double best = HUGE_VAL;
   for (std::optional<std::size_t> next = 0; next; next = belief.most_promising(best, open)) {
-    result.picks.push_back({pool.scores[*next], pool.configs[*next]});
-    if (result.picks.size() == count) break;
+    picks.push_back(*next);
+    if (picks.size() == count) break;
     open[*next] = false;
     best = std::min(best, belief.mean(*next));
     belief.expect(*next);
   }
+  return picks;
+}
+
+Scan spread(Job& job, std::size_t count) {
+  const Pool pool = pool_of(job, usual_pool_size, 0);
+  Scan result{.counts = pool.counts};
+  for (const std::size_t pick : spread_over(pool, count))
+    result.picks.push_back({pool.scores[pick], pool.configs[pick]});
   return result;
 }
 

@@ -13,7 +13,15 @@ struct Pool {
   std::vector<double> threads{};
   bool has_work = false;
   Counts counts{};
+
+  void add(Config config, double score, double block_threads) {
+    configs.push_back(std::move(config));
+    scores.push_back(score);
+    threads.push_back(block_threads);
+  }
 };
+
+inline constexpr std::size_t usual_pool_size = 8192;
 
 /// Every launchable configuration, if there are at most `size`. Otherwise about that many: the
 /// best results, variants of them drawn at random, and a draw from the whole space.
@@ -23,6 +31,7 @@ Pool pool_of(Job& job, std::size_t size, std::uint64_t seed);
 void add_to_pool(const Job& job, Pool& pool, std::vector<Config> configs);
 
 /// Up to `count` configurations that together are the most likely to hold the fastest.
+std::vector<std::size_t> spread_over(const Pool& pool, std::size_t count);
 Scan spread(Job& job, std::size_t count);
 
 }  // namespace tune::ranking

@@ -62,23 +62,38 @@ void add_axis(std::vector<std::vector<float>>& features, const Pool& pool, std::
   add(odd_size_distance, [&](std::size_t i) { return is_odd_size(values[i]); });
 }
 
-}  // namespace
-
-Surrogate::Surrogate(const Pool& pool) {
-  const double error = pool.has_work ? work_error : launch_error;
-  error_variance_ = static_cast<float>(error * error);
-  variance_.assign(pool.configs.size(), error_variance_);
-  if (pool.configs.empty()) return;
-  std::vector<float> log_threads;
+std::vector<double> expected_log_times(const Pool& pool) {
+  std::vector<double> expected;
   for (std::size_t i = 0; i < pool.configs.size(); ++i) {
     const Config& config = pool.configs[i];
-    mean_.push_back(std::log(pool.scores[i]));
+    expected.push_back(std::log(pool.scores[i]));
     for (std::size_t p = 0; p < config.size(); ++p)
-      mean_[i] += is_odd_size(config.value(p)) ? odd_size_penalty : 0;
-    log_threads.push_back(static_cast<float>(std::log(pool.threads[i])));
+      expected[i] += is_odd_size(config.value(p)) ? odd_size_penalty : 0;
   }
+  return expected;
+}
+
+}  // namespace
+
+Surrogate::Surrogate(const Pool& pool)
+    : Surrogate(pool, expected_log_times(pool), pool.has_work ? work_error : launch_error) {}
+
+Surrogate::Surrogate(const Pool& pool, std::vector<double> mean, double error)
+    : mean_(std::move(mean)),
+      variance_(mean_.size(), error * error),
+      error_variance_(static_cast<float>(error * error)) {
+  if (pool.configs.empty()) return;
   for (std::size_t p = 0; p < pool.configs[0].size(); ++p) add_axis(features_, pool, p);
+  Column log_threads;
+  for (const double threads : pool.threads)
+    log_threads.push_back(static_cast<float>(std::log(threads)));
   add_feature(features_, std::move(log_threads));
+}
+
+void Surrogate::add_linear_trends(double uncertainty) {
+  add_prior(std::vector<double>(size(), 2), 0, uncertainty);
+  for (const Column& feature : features_)
+    add_prior({feature.begin(), feature.end()}, 0, uncertainty);
 }
 
 void Surrogate::add_prior(const std::vector<double>& differences, double weight,
@@ -97,10 +112,10 @@ void Surrogate::observe(std::size_t index, double log_time, double noise) {
   covariance = error_variance_ * (covariance * (-1 / correlation_length)).exp();
   for (const Column& trend : trends_) covariance += as_array(trend) * trend[index];
   for (const Column& factor : factors_) covariance -= as_array(factor) * factor[index];
-  const double deviation = std::sqrt(
+  const double spread = std::sqrt(
       std::max<double>(covariance[static_cast<Eigen::Index>(index)], 1e-6) + noise * noise);
-  covariance *= static_cast<float>(1 / deviation);
-  const double surprise = (log_time - mean_[index]) / deviation;
+  covariance *= static_cast<float>(1 / spread);
+  const double surprise = (log_time - mean_[index]) / spread;
   const Column& factor = factors_.emplace_back(covariance.begin(), covariance.end());
   for (std::size_t i = 0; i < size(); ++i) {
     mean_[i] += factor[i] * surprise;

@@ -2,6 +2,7 @@
 
 #include <libtune/rank/detail/pool.hpp>
 
+#include <cmath>
 #include <vector>
 
 namespace tune::ranking {
@@ -11,6 +12,8 @@ namespace tune::ranking {
 class Surrogate {
  public:
   explicit Surrogate(const Pool& pool);
+  /// A belief about something else, with this prior mean and standard deviation.
+  Surrogate(const Pool& pool, std::vector<double> mean, double error);
 
   /// Makes the belief agree with a log time, measured with this standard deviation.
   void observe(std::size_t index, double log_time, double noise);
@@ -21,6 +24,9 @@ class Surrogate {
   /// Only before the first observation. `weight` is the share that is believed from the start.
   void add_prior(const std::vector<double>& differences, double weight, double uncertainty);
 
+  /// Lets the error have a level, and a slope along each feature. Also only before observing.
+  void add_linear_trends(double uncertainty);
+
   /// The index with the highest expected improvement on `best`, among those that are `open`.
   /// Nothing if none is.
   [[nodiscard]] std::optional<std::size_t> most_promising(double best,
@@ -28,6 +34,7 @@ class Surrogate {
 
   [[nodiscard]] std::size_t size() const { return mean_.size(); }
   [[nodiscard]] double mean(std::size_t index) const { return mean_[index]; }
+  [[nodiscard]] double deviation(std::size_t index) const { return std::sqrt(variance_[index]); }
   [[nodiscard]] std::size_t observations() const { return factors_.size(); }
 
  private:

@@ -1,0 +1,35 @@
+#include "common.hpp"
+
+#include <libtune/io/print_inspection.hpp>
+
+#include <algorithm>
+
+namespace tune::cli {
+namespace {
+
+const std::vector inspect_formats{Format::table, Format::json, Format::csv};
+
+Exit run_inspect(const Arguments& arguments, Output& out) {
+  const Format format = format_of(arguments, inspect_formats);
+  InspectOptions options = inspect_options_of(arguments);
+  if (arguments.has("device")) options.device = device_of(arguments);
+  const std::vector<Inspection> found = inspect(arguments.operands, options);
+  print(out, found, format);
+  return std::ranges::all_of(found, [](const Inspection& i) { return i.report.refusals.empty(); })
+             ? Exit::answer
+             : Exit::negative;
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {"inspect",
+          "FILE...",
+          1,
+          SIZE_MAX,
+          "List the kernels of build logs, cubins, binaries and Triton caches.",
+          concatenated({inspect_options(), device_options(), {format_option(inspect_formats)}}),
+          run_inspect};
+}
+
+}  // namespace tune::cli

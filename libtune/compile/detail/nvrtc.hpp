@@ -1,0 +1,27 @@
+#pragma once
+
+#include <libtune/compile/compiled_kernel.hpp>
+#include <libtune/compile/detail/toolkit.hpp>
+
+#include <string>
+#include <vector>
+
+namespace tune::compile {
+
+struct Translation {
+  std::string log{};
+  /// Empty if it did not compile.
+  std::string cubin{};
+  /// The symbol of the kernel that was named.
+  std::string symbol{};
+};
+
+/// `kernel` is a C++ name, with any template arguments, or empty.
+Translation translate(const Nvrtc& nvrtc, const std::string& source, const std::string& file,
+                      const std::string& kernel, const std::vector<std::string>& options);
+
+/// The one kernel that was asked for, from the cubin and the log together. Throws an Error with the
+/// compiler's message if there is none.
+CompiledKernel kernel_of(const Translation& translation);
+
+}  // namespace tune::compile

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+struct ProcessResult {
+  /// The last MiB of each.
+  std::string out{};
+  std::string err{};
+  /// Empty if it exited with status 0; otherwise "exited with status 3" or the like.
+  std::string failure{};
+};
+
+/// Runs a program, found on the PATH, with no shell and no input. At the time-out it is killed with
+/// all that it has started. Throws if it cannot be started.
+ProcessResult run_program(const std::vector<std::string>& arguments, double timeout_s,
+                          const std::string& folder = {});
+
+/// Runs `job` for each index in a process of its own, so that one that hangs or crashes harms no
+/// other. What it returns arrives as `out`. `done` is called in this process as each one ends.
+void run_isolated(std::size_t count, std::size_t at_once, double timeout_s,
+                  const std::function<std::string(std::size_t)>& job,
+                  const std::function<void(std::size_t, ProcessResult)>& done);
+
+std::optional<std::string> find_program(const std::string& name);
+
+}  // namespace tune
