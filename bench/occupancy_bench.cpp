@@ -67,7 +67,7 @@ void scalar_occupancy(benchmark::State& state) {
 }
 BENCHMARK(scalar_occupancy)->Unit(benchmark::kMicrosecond);
 
-void cuda_occupancy_loop(benchmark::State& state) {
+void peer_cuda_occupancy(benchmark::State& state) {
 #ifdef TUNE_CUDA_OCCUPANCY_H
   Points points;
   const cudaOccDeviceProp properties = test::cuda_properties(points.architecture);
@@ -78,7 +78,7 @@ void cuda_occupancy_loop(benchmark::State& state) {
   state.SkipWithError("cuda_occupancy.h is not installed");
 #endif
 }
-BENCHMARK(cuda_occupancy_loop)->Unit(benchmark::kMicrosecond);
+BENCHMARK(peer_cuda_occupancy)->Unit(benchmark::kMicrosecond);
 
 }  // namespace
 }  // namespace tune::bench

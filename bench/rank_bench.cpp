@@ -1,6 +1,10 @@
 #include "support.hpp"
 
+#include <libtune/io/record.hpp>
+#include <libtune/jobs/batch.hpp>
 #include <libtune/tune.hpp>
+
+#include <random>
 
 namespace tune::bench {
 namespace {
@@ -69,6 +73,35 @@ void score_matmul(benchmark::State& state) {
   time_scoring(state, kernel);
 }
 BENCHMARK(score_matmul)->Arg(1)->UseRealTime()->Unit(benchmark::kMillisecond);
+
+// 10,000 shapes of any alignment, with the ten best of 2,000 configurations for each.
+void batch_matmul(benchmark::State& state) {
+  Kernel kernel = read_kernel("matmul");
+  set_value(kernel.space, "num_warps=1,2,4,8");
+  constexpr int shapes = 10'000;
+  for ([[maybe_unused]] auto iteration : state) {
+    std::minstd_rand random;
+    const auto size = [&] {
+      return static_cast<std::int64_t>(16 * (1 + random() % 1000) +
+                                       (random() % 8 == 0 ? random() % 16 : 0));
+    };
+    int left = shapes;
+    const NextProblem next = [&] {
+      return when(left-- > 0,
+                  ProblemRow{.problem = {{{"m", size()}, {"n", size()}, {"k", size()}}}});
+    };
+    double scored = 0;
+    batch({Ranker(kernel, find_device("h100-sxm"), {.run = {.threads = 1}})}, next, 1,
+          [&](const Ranking& ranking) {
+            return [&, valid = ranking.counts.valid.to_uint64()] {
+              scored += static_cast<double>(valid.value_or(0));
+            };
+          },
+          {});
+    state.counters["items"] = scored;
+  }
+}
+BENCHMARK(batch_matmul)->UseRealTime()->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace tune::bench

@@ -10,17 +10,18 @@ SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 # The title, libtune's benchmark, the other one, and how many times as fast libtune should be.
 TARGETS = [
-    ("Batch occupancy, against cuda_occupancy.h", "batch_occupancy", "cuda_occupancy_loop", 10),
-    ("Listing eight spaces, against Kernel Tuner", "list_eight", "kernel_tuner_eight", 100),
-    ("Ranking eight spaces, against Kernel Tuner", "rank_eight", "kernel_tuner_eight", 100),
-    ("Scoring the launch, against cuda_occupancy.h", "score_launch/1", "cuda_occupancy_loop", 4),
+    ("Batch occupancy, against cuda_occupancy.h", "batch_occupancy", "peer_cuda_occupancy", 10),
+    ("Listing eight spaces, against Kernel Tuner", "list_eight", "peer_kernel_tuner", 100),
+    ("Ranking eight spaces, against Kernel Tuner", "rank_eight", "peer_kernel_tuner", 100),
+    ("Scoring the launch, against cuda_occupancy.h", "score_launch/1", "peer_cuda_occupancy", 4),
     (
         "Scoring convolution, against cuda_occupancy.h",
         "score_convolution/1",
-        "cuda_occupancy_loop",
+        "peer_cuda_occupancy",
         2,
     ),
-    ("Scoring matmul, against cuda_occupancy.h", "score_matmul/1", "cuda_occupancy_loop", 2),
+    ("Scoring matmul, against cuda_occupancy.h", "score_matmul/1", "peer_cuda_occupancy", 2),
+    ("A batch of shapes, against one large problem", "batch_matmul", "score_matmul/1", 0.8),
     ("Scoring, two threads against one", "score_launch/2", "score_launch/1", 1.7),
     ("Counting, two threads against one", "count_coupled/2", "count_coupled/1", 1.7),
 ]

@@ -15,10 +15,10 @@ void list_eight(benchmark::State& state) {
 }
 BENCHMARK(list_eight)->Unit(benchmark::kMillisecond);
 
-void kernel_tuner_eight(benchmark::State& state) {
+void peer_kernel_tuner(benchmark::State& state) {
   time_peer(state, "kernel_tuner", eight_spaces(state));
 }
-BENCHMARK(kernel_tuner_eight)->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(peer_kernel_tuner)->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 
 // One constraint reads every parameter, so nothing can be factored out.
 void count_coupled(benchmark::State& state) {

@@ -4,6 +4,7 @@
 #include <libtune/device/catalogue.hpp>
 #include <libtune/io/spec.hpp>
 #include <libtune/occupancy/launch.hpp>
+#include <libtune/rank/cover.hpp>
 #include <libtune/rank/explain.hpp>
 #include <libtune/rank/rank.hpp>
 #include <libtune/space/space.hpp>

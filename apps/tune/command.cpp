@@ -19,8 +19,10 @@ po::options_description describe(const Command& command) {
     if (option.value.empty()) {
       description.add_options()(names.c_str(), option.help.c_str());
     } else {
-      description.add_options()(names.c_str(), po::value<std::string>()->value_name(option.value),
-                                option.help.c_str());
+      auto* value = po::value<std::string>()->value_name(option.value);
+      description.add_options()(
+          names.c_str(), option.times == Option::Times::several ? value->multitoken() : value,
+          option.help.c_str());
     }
   }
   description.add_options()("help,h", "show this help");
@@ -81,7 +83,8 @@ Arguments parse(const Command& command, const std::vector<std::string>& words) {
          po::command_line_parser(words).options(description).style(style).run().options) {
       auto& values =
           found.position_key >= 0 ? arguments.operands : arguments.options[found.string_key];
-      values.push_back(found.value.empty() ? "" : found.value[0]);
+      values.insert(values.end(), found.value.begin(), found.value.end());
+      if (found.value.empty()) values.emplace_back();
     }
   } catch (const po::unknown_option& error) {
     const std::string name = error.get_option_name().substr(0, error.get_option_name().find('='));

@@ -13,7 +13,11 @@ namespace tune::cli {
 enum class Exit : std::uint8_t { answer = 0, negative = 1, failure = 2 };
 
 struct Option {
-  enum class Times : std::uint8_t { once, repeated };
+  enum class Times : std::uint8_t {
+    once,
+    repeated,
+    several /* repeated, or with several values */
+  };
 
   std::string name;
   /// What its value is called in the help. Empty for a switch.
@@ -59,6 +63,10 @@ Command occupancy_command();
 Command explain_command();
 Command validate_command();
 Command inspect_command();
+Command batch_command();
+Command lock_command();
+Command check_command();
+Command compare_command();
 Command templates_command();
 Command devices_command();
 Command init_command();

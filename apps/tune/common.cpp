@@ -14,7 +14,7 @@ namespace tune::cli {
 namespace {
 
 std::vector<std::string> names_of(const std::vector<Format>& formats) {
-  constexpr std::array all{"table", "json", "csv", "html"};
+  constexpr std::array all{"table", "json", "csv", "html", "jsonl", "header", "markdown", "junit"};
   std::vector<std::string> names;
   names.reserve(formats.size());
   for (const Format format : formats) names.emplace_back(all.at(static_cast<std::size_t>(format)));
@@ -40,6 +40,21 @@ Device device_of(const Arguments& arguments) {
   return load_device({.name = arguments.required("device"),
                       .sm_count = arguments.integer("sm-count", 1, most_sms),
                       .gpc_layout = arguments.text("gpc-layout")});
+}
+
+Option devices_option() {
+  return {"device", "DEVICE...", "one or more devices", Option::Times::several};
+}
+
+std::vector<std::string> device_names(const Arguments& arguments) {
+  return split(join(arguments.all("device")), ",");
+}
+
+std::vector<Device> devices_of(const Arguments& arguments) {
+  std::vector<Device> devices;
+  for (const std::string& name : device_names(arguments)) devices.push_back(load_device({name}));
+  if (devices.empty()) throw Error("--device is required");
+  return devices;
 }
 
 Option set_option() {
@@ -76,6 +91,7 @@ Option format_option(const std::vector<Format>& formats) {
 Format format_of(const Arguments& arguments, const std::vector<Format>& formats) {
   const std::vector<std::string> names = names_of(formats);
   const std::string name = arguments.text("format").value_or(names[0]);
+  if (name == "text") return Format::table;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (same_ignoring_case(name, names[i])) return formats[i];
   }
@@ -122,12 +138,19 @@ InspectOptions inspect_options_of(const Arguments& arguments) {
   return options;
 }
 
-Option top_option() { return {"top", "K|all", "how many results to give (default: 10)"}; }
+Options result_options() {
+  return {{"top", "K|all", "how many results to give (default: 10)"},
+          {"expand", "", "list each variant as a result of its own"},
+          {"spread", "", "give the picks most likely to hold the best, not near-copies of one"}};
+}
 
-std::size_t top_of(const Arguments& arguments, std::size_t fallback) {
-  if (arguments.text("top") == "all") return all_results;
-  const std::optional<int> top = arguments.integer("top", 1);
-  return top ? static_cast<std::size_t>(*top) : fallback;
+RankOptions rank_options_of(const Arguments& arguments) {
+  return {.top = arguments.text("top") == "all"
+                     ? all_results
+                     : static_cast<std::size_t>(arguments.integer("top", 1).value_or(10)),
+          .expand = arguments.has("expand"),
+          .spread = arguments.has("spread"),
+          .run = run_of(arguments)};
 }
 
 }  // namespace tune::cli

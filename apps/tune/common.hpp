@@ -6,6 +6,7 @@
 #include <libtune/compile/inspect.hpp>
 #include <libtune/core/run.hpp>
 #include <libtune/jobs/load.hpp>
+#include <libtune/rank/rank.hpp>
 
 /// The options that several commands have, and what they stand for.
 namespace tune::cli {
@@ -15,6 +16,10 @@ Options concatenated(std::initializer_list<Options> parts);
 
 Options device_options();
 Device device_of(const Arguments& arguments);
+
+Option devices_option();
+std::vector<std::string> device_names(const Arguments& arguments);
+std::vector<Device> devices_of(const Arguments& arguments);
 
 Option set_option();
 Options kernel_options();
@@ -34,7 +39,8 @@ std::optional<CompileOptions> compile_options_of(const Arguments& arguments, con
 Options inspect_options();
 InspectOptions inspect_options_of(const Arguments& arguments);
 
-Option top_option();
-std::size_t top_of(const Arguments& arguments, std::size_t fallback);
+/// --top, --expand and --spread.
+Options result_options();
+RankOptions rank_options_of(const Arguments& arguments);
 
 }  // namespace tune::cli

@@ -11,10 +11,7 @@ const std::vector rank_formats{Format::table, Format::json, Format::csv, Format:
 
 Exit run_rank(const Arguments& arguments, Output& out) {
   const Format format = format_of(arguments, rank_formats);
-  const RankOptions options{.top = top_of(arguments, 10),
-                            .expand = arguments.has("expand"),
-                            .spread = arguments.has("spread"),
-                            .run = run_of(arguments)};
+  const RankOptions options = rank_options_of(arguments);
   const Device device = device_of(arguments);
   KernelRequest request = kernel_request(arguments, arguments.operands[0]);
   request.additions = {arguments.all("define"),  arguments.all("where"),
@@ -39,24 +36,21 @@ Command rank_command() {
       1,
       1,
       "Rank a kernel's launch configurations, best first.",
-      concatenated(
-          {device_options(),
-           kernel_options(),
-           {top_option(),
-            {"expand", "", "list each variant as a result of its own"},
-            {"spread", "", "give the picks most likely to hold the best, not near-copies of one"},
-            format_option(rank_formats)},
-           compile_options(),
-           {{"define", "NAME=A,B,...", "a parameter, which the source gets as a macro", repeated,
-             'D'},
-            {"where", "EXPRESSION", "a constraint", repeated},
-            {"block", "X[,Y[,Z]]", "expressions for the threads in a block"},
-            {"grid", "X[,Y[,Z]]", "expressions for the blocks in the grid"},
-            {"shared", "EXPRESSION", "dynamic shared memory, in bytes"},
-            {"kernel", "NAME", "which kernel of the source, with any template arguments"},
-            {"include", "FOLDER", "where to look for headers", repeated, 'I'},
-            {"nvrtc-option", "OPTION", "such as --nvrtc-option=-std=c++20", repeated}},
-           run_options()}),
+      concatenated({device_options(),
+                    kernel_options(),
+                    result_options(),
+                    {format_option(rank_formats)},
+                    compile_options(),
+                    {{"define", "NAME=A,B,...", "a parameter, which the source gets as a macro",
+                      repeated, 'D'},
+                     {"where", "EXPRESSION", "a constraint", repeated},
+                     {"block", "X[,Y[,Z]]", "expressions for the threads in a block"},
+                     {"grid", "X[,Y[,Z]]", "expressions for the blocks in the grid"},
+                     {"shared", "EXPRESSION", "dynamic shared memory, in bytes"},
+                     {"kernel", "NAME", "which kernel of the source, with any template arguments"},
+                     {"include", "FOLDER", "where to look for headers", repeated, 'I'},
+                     {"nvrtc-option", "OPTION", "such as --nvrtc-option=-std=c++20", repeated}},
+                    run_options()}),
       run_rank};
 }
 

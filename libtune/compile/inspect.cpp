@@ -61,12 +61,13 @@ std::vector<CompiledKernel> kernels_by_cuobjdump(const std::string& path) {
 
 std::vector<CompiledKernel> kernels_in(const std::string& path) {
   if (fs::is_directory(path)) return kernels_in_folder(path);
-  const std::string start = fs::is_regular_file(path) ? InputFile(path).read() : "";
+  InputFile file(path);
+  const std::string start = file.peek();
   if (!is_cubin(start) && (start.starts_with("\177ELF") || start.starts_with("!<arch>") ||
                            start.starts_with("\x50\xed\x55\xba"))) {
     return kernels_by_cuobjdump(path);
   }
-  std::string bytes = read_file(path, limits::data_file_bytes);
+  std::string bytes = file.read_rest(limits::data_file_bytes);
   if (!is_cubin(bytes)) return parse_ptxas_log(bytes, path);
   std::vector<CompiledKernel> kernels = parse_cubin(std::move(bytes), path);
   add_triton_metadata(path, kernels);

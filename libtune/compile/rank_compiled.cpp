@@ -90,6 +90,17 @@ class Knowledge {
   std::vector<Surrogate> beliefs_;
 };
 
+NamedValues macros_of(ranking::Job& job, const Config& config) {
+  NamedValues macros = config.named_values();
+  for (const auto& [name, expression] : job.kernel.source.defines) {
+    const expr::NodeId node = job.scope.compile(expression);
+    const expr::Scalar value = job.graph().evaluate(node, config.indices());
+    if (value.failed()) space::fail_on(expression, describe(value.failure), config);
+    macros.push_back({name, value.value});
+  }
+  return macros;
+}
+
 class CompilingRanker {
  public:
   CompilingRanker(const Kernel& kernel, const Device& device, const RankOptions& options,
@@ -103,10 +114,7 @@ class CompilingRanker {
                       0)),
         knowledge_(pool_, job_.evaluator.estimates(pool_.configs)),
         scope_(job_.network.scope),
-        evaluator_(scope_, kernel, device, options.constants, job_.network.axes->size()) {
-    for (const NamedExpression& define : kernel.source.defines)
-      define_nodes_.push_back(scope_.compile(define.expression));
-  }
+        evaluator_(scope_, kernel, device, options.constants, job_.network.axes->size()) {}
 
   // False if the results are all compiled already.
   bool compile_round(std::size_t most) {
@@ -121,7 +129,7 @@ class CompilingRanker {
     }
     next.resize(std::min(next.size(), most));
     std::vector<NamedValues> macros;
-    for (const std::size_t i : next) macros.push_back(macros_of(pool_.configs[i]));
+    for (const std::size_t i : next) macros.push_back(macros_of(job_, pool_.configs[i]));
     const std::vector<CompileResult> results = compiler_.compile(macros);
     for (std::size_t n = 0; n < next.size(); ++n) {
       knowledge_.learn(next[n], results[n]);
@@ -167,17 +175,6 @@ class CompilingRanker {
   }
 
  private:
-  NamedValues macros_of(const Config& config) const {
-    NamedValues macros = config.named_values();
-    for (std::size_t d = 0; d < define_nodes_.size(); ++d) {
-      const auto& [name, expression] = job_.kernel.source.defines[d];
-      const expr::Scalar value = scope_.graph().evaluate(define_nodes_[d], config.indices());
-      if (value.failed()) space::fail_on(expression, describe(value.failure), config);
-      macros.push_back({name, value.value});
-    }
-    return macros;
-  }
-
   std::vector<double> outcomes_with(double optimism) const {
     std::vector<KnownResources> resources;
     for (std::size_t i = 0; i < pool_.configs.size(); ++i)
@@ -212,11 +209,20 @@ class CompilingRanker {
   Knowledge knowledge_;
   expr::Scope scope_;
   model::Evaluator evaluator_;
-  std::vector<expr::NodeId> define_nodes_;
   Compilation summary_;
 };
 
 }  // namespace
+
+CompileResult compile_config(const Kernel& kernel, const Device& device, const Config& config,
+                             const CompileOptions& options) {
+  const Kernel pinned = restricted_to(kernel, config.named_values());
+  const RunOptions run;
+  ranking::Job job(pinned, device, run);
+  const NamedValues macros =
+      macros_of(job, Config(job.network.axes, job.network.first_unconstrained));
+  return Compiler(kernel.source, device.architecture, options).compile({macros})[0];
+}
 
 Ranking rank_compiled(const Kernel& kernel, const Device& device, const RankOptions& options,
                       const CompileOptions& compile) {

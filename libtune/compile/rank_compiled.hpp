@@ -11,4 +11,8 @@ namespace tune {
 Ranking rank_compiled(const Kernel& kernel, const Device& device, const RankOptions& options,
                       const CompileOptions& compile);
 
+/// Compiles one configuration, with the macros that ranking would give it.
+CompileResult compile_config(const Kernel& kernel, const Device& device, const Config& config,
+                             const CompileOptions& options);
+
 }  // namespace tune

@@ -23,7 +23,7 @@ struct Document {
 };
 
 Document parse_toml(std::string_view text, const std::string& file);
-Document parse_json(std::string_view text, const std::string& file);
+Document parse_json(std::string_view text, const std::string& file, int first_line = 1);
 
 /// The same, but text that ends too soon is not an error: it sets `cut_short`, and loses the record
 /// that was still open, `record_depth` levels below the root.

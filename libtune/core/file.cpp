@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 namespace tune {
 
@@ -22,7 +23,10 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
   handle_.reset(file, gzclose);
 }
 
+const std::string& InputFile::peek() { return peeked_ = read(); }
+
 std::string InputFile::read() {
+  if (!peeked_.empty()) return std::exchange(peeked_, {});
   std::array<char, 65536> piece;
   auto* file = static_cast<gzFile>(handle_.get());
   const int size = gzread(file, piece.data(), piece.size());
@@ -34,12 +38,15 @@ std::string InputFile::read() {
 }
 
 std::string read_file(const std::string& path, std::size_t limit_bytes) {
-  InputFile file(path);
+  return InputFile(path).read_rest(limit_bytes);
+}
+
+std::string InputFile::read_rest(std::size_t limit_bytes) {
   std::string bytes;
-  for (std::string piece = file.read(); !piece.empty(); piece = file.read()) {
+  for (std::string piece = read(); !piece.empty(); piece = read()) {
     bytes += piece;
     if (bytes.size() > limit_bytes) {
-      throw Error({path}, fmt::format("the file is past the limit of {} MiB", limit_bytes >> 20));
+      throw Error({path_}, fmt::format("the file is past the limit of {} MiB", limit_bytes >> 20));
     }
   }
   return bytes;

@@ -14,10 +14,15 @@ class InputFile {
 
   /// The next piece, which is empty at the end. A gzipped file that was cut short ends early.
   std::string read();
+  /// All that is left; see read_file().
+  std::string read_rest(std::size_t limit_bytes);
+  /// The piece that read() will give.
+  const std::string& peek();
 
  private:
   std::string path_;
   std::shared_ptr<void> handle_;
+  std::string peeked_;
 };
 
 /// A whole file. Throws once it has passed `limit_bytes`, so an endless one is refused too.

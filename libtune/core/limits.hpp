@@ -21,6 +21,7 @@ inline constexpr std::size_t list_values = 1'000'000;
 inline constexpr std::size_t listed_rows = 1'000'000'000;
 inline constexpr std::size_t results = 10'000'000;
 inline constexpr std::size_t spread_results = 1000;
+inline constexpr std::size_t cover_cells = 500'000'000;
 inline constexpr int threads = 1024;
 
 }  // namespace tune::limits

@@ -32,8 +32,12 @@ struct WatchedIterator {
 
 class Builder {
  public:
-  Builder(std::string_view text, const std::string& file)
-      : file_(file), cursor_(text.data()), counted_(cursor_), end_(cursor_ + text.size()) {}
+  Builder(std::string_view text, const std::string& file, int first_line = 1)
+      : file_(file),
+        cursor_(text.data()),
+        counted_(cursor_),
+        end_(cursor_ + text.size()),
+        line_(first_line) {}
 
   Document build(std::size_t record_depth = 0) {
     record_depth_ = record_depth;
@@ -103,7 +107,7 @@ class Builder {
   const char* cursor_;
   const char* counted_;
   const char* end_;
-  int line_ = 1;
+  int line_;
   std::size_t record_depth_ = 0;
   std::string key_;
   Document root_;
@@ -112,9 +116,9 @@ class Builder {
 
 }  // namespace
 
-Document parse_json(std::string_view text, const std::string& file) {
+Document parse_json(std::string_view text, const std::string& file, int first_line) {
   require_text(text, file);
-  return Builder(text, file).build();
+  return Builder(text, file, first_line).build();
 }
 
 Document parse_json_records(std::string_view text, const std::string& file,

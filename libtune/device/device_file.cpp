@@ -4,12 +4,12 @@
 #include <libtune/core/file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/core/toml_text.hpp>
 #include <libtune/device/catalogue.hpp>
 #include <libtune/device/detail/embedded.hpp>
 #include <libtune/device/schema.hpp>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -102,20 +102,6 @@ Architecture read_architecture(const Field& field, Architecture architecture) {
   return architecture;
 }
 
-template <class Member>
-std::string toml_value(const Member& member) {
-  if constexpr (std::same_as<Member, std::string>) {
-    return fmt::format("{:?}", printable(member));
-  } else if constexpr (std::is_arithmetic_v<Member>) {
-    return fmt::to_string(member);
-  } else {
-    std::vector<std::string> items;
-    items.reserve(member.size());
-    for (const auto& item : member) items.push_back(toml_value(item));
-    return "[" + join(items) + "]";
-  }
-}
-
 }  // namespace
 
 Architecture parse_architecture(std::string_view text, const std::string& file) {
@@ -155,9 +141,9 @@ Device read_device(const std::string& path) {
 }
 
 std::string to_toml(const Device& device) {
-  std::string text = "id = " + toml_value(device.id) + "\n";
+  std::string text = "id = " + toml_text(device.id) + "\n";
   const auto add = [&]<class Member>(const Key& key, const Member& member) {
-    if (member != Member{}) text += fmt::format("{} = {}\n", key.name, toml_value(member));
+    if (member != Member{}) text += fmt::format("{} = {}\n", key.name, toml_text(member));
   };
   for_each_product_field(device, add);
   text += "\n[architecture]\n";

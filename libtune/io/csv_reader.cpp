@@ -53,8 +53,8 @@ char decimal_mark_of(const std::deque<CsvRow>& rows) {
 
 }  // namespace
 
-CsvReader::CsvReader(const std::string& path, const std::vector<std::string>& wanted)
-    : path_(path), wanted_(wanted), file_(path) {
+CsvReader::CsvReader(InputFile file, std::string path, std::vector<std::string> wanted)
+    : path_(std::move(path)), wanted_(std::move(wanted)), file_(std::move(file)) {
   const std::string start = file_.read();
   find_header(std::string_view(start).substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0));
 }

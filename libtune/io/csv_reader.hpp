@@ -23,7 +23,9 @@ class CsvSplitter;
 class CsvReader {
  public:
   /// The header is the first row that has the most of the `wanted` names; it must have one.
-  CsvReader(const std::string& path, const std::vector<std::string>& wanted);
+  CsvReader(InputFile file, std::string path, std::vector<std::string> wanted);
+  CsvReader(const std::string& path, std::vector<std::string> wanted)
+      : CsvReader(InputFile(path), path, std::move(wanted)) {}
 
   /// The column with one of the wanted names, in any letter case. Throws if there are two, or if
   /// there is none but another column's name looks like a slip for it.

@@ -9,9 +9,9 @@
 namespace tune {
 
 void Output::flush() {
-  stream_.write(buffer_.data(), static_cast<std::streamsize>(buffer_.size())).flush();
+  stream_->write(buffer_.data(), static_cast<std::streamsize>(buffer_.size())).flush();
   buffer_.clear();
-  if (!stream_) throw Error("cannot write the output: " + std::generic_category().message(errno));
+  if (!*stream_) throw Error("cannot write the output: " + std::generic_category().message(errno));
 }
 
 }  // namespace tune

@@ -7,16 +7,18 @@
 
 namespace tune {
 
-enum class Format : std::uint8_t { table, json, csv, html };
+enum class Format : std::uint8_t { table, json, csv, html, jsonl, header, markdown, junit };
 
 /// Text on its way to a stream, passed on in large pieces.
 class Output {
  public:
-  explicit Output(std::ostream& stream) : stream_(stream) {}
+  explicit Output(std::ostream& stream) : stream_(&stream) {}
+  /// Keeps all the text, for take().
+  Output() = default;
 
   Output& operator<<(std::string_view text) {
     buffer_ += text;
-    if (buffer_.size() >= piece_bytes) flush();
+    if (buffer_.size() >= piece_bytes && stream_ != nullptr) flush();
     return *this;
   }
   Output& operator<<(char c) {
@@ -26,11 +28,12 @@ class Output {
 
   /// Must be called at the end. Throws if the stream has failed, as it does on a full disk.
   void flush();
+  std::string take() { return std::move(buffer_); }
 
  private:
   static constexpr std::size_t piece_bytes = 1 << 16;
 
-  std::ostream& stream_;
+  std::ostream* stream_ = nullptr;
   std::string buffer_;
 };
 

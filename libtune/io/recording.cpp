@@ -36,8 +36,8 @@ double unit_of(const std::optional<Field>& unit) {
 // The file's own columns, as they are or as the wanted kinds.
 class CsvRecords {
  public:
-  CsvRecords(Recording& recording, const Axes& wanted)
-      : file_(recording.file, known_names(wanted)) {
+  CsvRecords(InputFile file, Recording& recording, const Axes& wanted)
+      : file_(std::move(file), recording.file, known_names(wanted)) {
     for (const char* unit : {"ms", "us", "ns", "s", ""}) {
       if (time_) break;
       time_ = file_.exact_column(*unit == 0 ? "time" : std::string("time_") + unit);
@@ -196,10 +196,11 @@ void read_google_benchmark(const Field& root, Recording& recording) {
 
 Recording read_recording(const std::string& path, const Axes& wanted) {
   Recording recording{.file = path};
-  if (starts_as_json(InputFile(path).read())) {
+  InputFile file(path);
+  if (starts_as_json(file.peek())) {
     // The records of all three formats lie two levels down.
     const Document document =
-        parse_json_records(read_file(path, limits::data_file_bytes), path, 2, recording.cut_short);
+        parse_json_records(file.read_rest(limits::data_file_bytes), path, 2, recording.cut_short);
     const Field root(document, path);
     if (root.find("cache")) {
       read_cache(root, wanted, recording);
@@ -209,7 +210,7 @@ Recording read_recording(const std::string& path, const Axes& wanted) {
       read_t4(root, wanted, recording);
     }
   } else {
-    CsvRecords(recording, wanted).read_all(recording);
+    CsvRecords(std::move(file), recording, wanted).read_all(recording);
   }
   if (recording.measurements.empty()) throw Error({path}, "there are no measurements in it");
   return recording;

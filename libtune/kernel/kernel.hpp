@@ -68,4 +68,7 @@ struct Kernel {
   bool operator==(const Kernel&) const = default;
 };
 
+/// The kernel with these values as its one given row.
+Kernel restricted_to(Kernel kernel, const NamedValues& values);
+
 }  // namespace tune

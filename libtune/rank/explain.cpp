@@ -9,15 +9,6 @@
 namespace tune {
 namespace {
 
-Kernel restricted_to(Kernel kernel, const NamedValues& values) {
-  kernel.space.only = {};
-  for (const auto& [name, value] : values) {
-    kernel.space.only.names.push_back(name);
-    kernel.space.only.columns.push_back({value});
-  }
-  return kernel;
-}
-
 NamedValues values_in(const Config& config, const expr::ParameterSet& parameters) {
   NamedValues values;
   space::for_each_member(
@@ -37,51 +28,58 @@ Config completion(ranking::Job& job) {
 
 }  // namespace
 
-Explanation explain(const Kernel& kernel, const Device& device, const NamedValues& config,
-                    const RunOptions& options) {
-  const Kernel whole = restricted_to(kernel, {});
-  ranking::Job job(whole, device, options);
-  Explanation result{.ranking = ranking_of(job, scan(job, 1))};
+Explanation explain_alone(const Kernel& kernel, const Device& device, const NamedValues& config,
+                          const RunOptions& options) {
+  std::vector<std::string> parameters;
+  for (const Parameter& parameter : kernel.space.parameters) parameters.push_back(parameter.name);
   for (const NamedValue& entry : config) {
-    if (std::ranges::count(result.ranking.parameters, entry.name) == 0) {
-      throw Error(quote(entry.name) + " is not a parameter" +
-                  suggestion(entry.name, result.ranking.parameters));
-    }
+    if (std::ranges::count(parameters, entry.name) == 0)
+      throw Error(quote(entry.name) + " is not a parameter" + suggestion(entry.name, parameters));
   }
-
   const Kernel pinned = restricted_to(kernel, config);
   ranking::Job own(pinned, device, options);
-  const Config chosen = completion(own);
-  result.candidate.config = chosen;
-  for (std::size_t p = 0; p < chosen.size(); ++p) {
-    const std::size_t listed = (*job.network.axes)[p].values.size();
-    if (chosen.indices()[p] >= listed) result.unlisted.push_back({chosen.name(p), chosen.value(p)});
-    if (!own.network.given[p] && listed > 1)
-      result.completed.push_back({chosen.name(p), chosen.value(p)});
-  }
+  Explanation result;
+  const Config& chosen = result.candidate.config = completion(own);
   for (const auto& [constraint, node] : own.network.conditions) {
     const expr::Scalar verdict = own.graph().evaluate(node, chosen.indices());
     if (verdict.failed() || expr::is_true(verdict.value)) continue;
     result.broken.push_back({constraint, values_in(chosen, own.graph()[node].reads)});
   }
   if (!result.broken.empty()) return result;
+  static_cast<Estimate&>(result.candidate) = own.evaluator.estimates({&chosen, 1})[0];
+  result.launch = examine(device, result.candidate.launch());
+  return result;
+}
 
-  const Estimate estimate = own.evaluator.estimates({&chosen, 1})[0];
-  static_cast<Estimate&>(result.candidate) = estimate;
-  result.launch = examine(device, estimate.launch());
-  if (estimate.refused_by) return result;
-
-  // A result is placed by its first variant, which need not be the one asked about.
-  const Kernel variants =
-      restricted_to(kernel, values_in(chosen, job.read | own.evaluator.reads()));
-  ranking::Job of_variants(variants, device, options);
-  const std::vector<ranking::Pick> first = scan(of_variants, 1).picks;
-  const ranking::Pick mark = first.empty() ? ranking::Pick{estimate.score, chosen} : first[0];
-  const ranking::Standing standing = scan(job, 1, mark).standing;
-  result.candidate.rank = standing.ahead + 1;
-  result.candidate.variants = mark.variants;
-  result.results = standing.results;
-  result.tied = standing.tied;
+Explanation explain(const Kernel& kernel, const Device& device, const NamedValues& config,
+                    const RunOptions& options) {
+  Explanation result = explain_alone(kernel, device, config, options);
+  const Kernel whole = restricted_to(kernel, {});
+  ranking::Job job(whole, device, options);
+  const Config& chosen = result.candidate.config;
+  expr::ParameterSet distinguishing = job.read;
+  for (std::size_t p = 0; p < chosen.size(); ++p) {
+    const std::size_t listed = (*job.network.axes)[p].values.size();
+    if (chosen.indices()[p] >= listed)
+      result.unlisted.push_back({chosen.name(p), chosen.value(p)}), distinguishing.set(p);
+    if (find_value(config, chosen.name(p)) == nullptr && listed > 1)
+      result.completed.push_back({chosen.name(p), chosen.value(p)});
+  }
+  std::optional<ranking::Pick> mark;
+  if (result.launch && !result.candidate.refused_by) {
+    // A result is placed by its first variant, which need not be the one asked about.
+    const Kernel variants = restricted_to(kernel, values_in(chosen, distinguishing));
+    ranking::Job of_variants(variants, device, options);
+    mark = scan(of_variants, 1).picks.at(0);
+  }
+  ranking::Scan found = scan(job, 1, mark);
+  if (mark) {
+    result.candidate.rank = found.standing.ahead + 1;
+    result.candidate.variants = mark->variants;
+    result.results = found.standing.results;
+    result.tied = found.standing.tied;
+  }
+  result.ranking = ranking_of(job, std::move(found));
   return result;
 }
 

@@ -36,4 +36,9 @@ struct Explanation {
 Explanation explain(const Kernel& kernel, const Device& device, const NamedValues& config,
                     const RunOptions& options = {});
 
+/// Without looking at the rest of the space: only `candidate`, but not its rank, `broken` and
+/// `launch`.
+Explanation explain_alone(const Kernel& kernel, const Device& device, const NamedValues& config,
+                          const RunOptions& options = {});
+
 }  // namespace tune

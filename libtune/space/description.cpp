@@ -7,18 +7,25 @@
 
 namespace tune {
 
-void set_value(SpaceDescription& space, const std::string& name, const Value& value) {
-  std::vector<std::string> known;
-  for (NamedValue& entry : space.problem) {
-    known.push_back(entry.name);
-    if (entry.name != name) continue;
-    if (is_text(value) && !is_text(entry.value)) {
-      throw Error("the problem value " + quote(name) + " is a number, not " +
-                  quote(to_string(value)));
-    }
-    entry.value = is_text(entry.value) ? to_string(value) : value;
-    return;
+void set_problem_value(NamedValues& problem, const std::string& name, const Value& value) {
+  const auto entry = std::ranges::find(problem, name, &NamedValue::name);
+  if (entry == problem.end()) {
+    std::vector<std::string> known;
+    for (const NamedValue& other : problem) known.push_back(other.name);
+    throw Error(quote(name) + " is not a problem value" + suggestion(name, known));
   }
+  if (is_text(value) && !is_text(entry->value)) {
+    throw Error("the problem value " + quote(name) + " is a number, not " +
+                quote(to_string(value)));
+  }
+  entry->value = is_text(entry->value) ? to_string(value) : value;
+}
+
+void set_value(SpaceDescription& space, const std::string& name, const Value& value) {
+  if (find_value(space.problem, name) != nullptr)
+    return set_problem_value(space.problem, name, value);
+  std::vector<std::string> known;
+  for (const NamedValue& entry : space.problem) known.push_back(entry.name);
   for (Parameter& parameter : space.parameters) {
     known.push_back(parameter.name);
     if (parameter.name != name) continue;

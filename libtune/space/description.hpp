@@ -40,6 +40,9 @@ struct SpaceDescription {
   bool operator==(const SpaceDescription&) const = default;
 };
 
+/// Throws for an unknown name, or for text in place of a number.
+void set_problem_value(NamedValues& problem, const std::string& name, const Value& value);
+
 /// Overrides a problem value, or pins a parameter to one value. Throws for any other name.
 void set_value(SpaceDescription& space, const std::string& name, const Value& value);
 

@@ -126,6 +126,10 @@ Facts bitwise(Op op, const Facts& a, const Facts& b) {
       integers(signless ? 0 : -high, high,
                a.may_fail || b.may_fail || a.may_be_real || b.may_be_real || (shift && b.low < 0));
   if (op == Op::shift_left && a.low > 0) result.low = 1;
+  for (const Facts* side : {&a, &b}) {
+    if (op == Op::gcd && side->never_false())
+      result.low = 1, result.high = std::min(result.high, std::ceil(side->magnitude()));
+  }
   return result;
 }
 

@@ -48,10 +48,12 @@ NodeId Graph::constant(const Scalar& scalar) {
   return id;
 }
 
-NodeId Graph::index(std::size_t number, std::size_t most) {
+NodeId Graph::index(std::size_t number, std::size_t most, std::size_t least) {
   return add({.op = Op::index,
               .payload = static_cast<std::uint32_t>(number),
-              .facts = {.high = static_cast<double>(most), .may_be_integer = true},
+              .facts = {.low = static_cast<double>(least),
+                        .high = static_cast<double>(most),
+                        .may_be_integer = true},
               .reads = ParameterSet().set(number)});
 }
 

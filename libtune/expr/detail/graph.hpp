@@ -40,7 +40,7 @@ class Graph {
   /// A parameter with one value is that constant, so nothing is said to read it.
   NodeId parameter(std::size_t number, std::shared_ptr<const std::vector<Value>> values);
   /// A column of whole numbers up to `most`, which is supplied as value indices are.
-  NodeId index(std::size_t number, std::size_t most);
+  NodeId index(std::size_t number, std::size_t most, std::size_t least = 0);
   NodeId apply(Op op, NodeId a, NodeId b = none, NodeId c = none);
   /// The operands must fit lanes and not fail; the function gives floats that obey `facts`.
   NodeId external(ColumnFunction function, std::vector<NodeId> operands, const Facts& facts);

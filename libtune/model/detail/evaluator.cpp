@@ -86,10 +86,25 @@ void Evaluator::add_launch_details() {
   }
 }
 
-expr::ParameterSet Evaluator::reads() const {
-  expr::ParameterSet read;
-  for (const Detail& detail : details_) read |= graph_[detail.node].reads;
-  return read;
+std::vector<expr::NodeId> Evaluator::detail_nodes() const {
+  std::vector<expr::NodeId> nodes;
+  for (const Detail& detail : details_) nodes.push_back(detail.node);
+  return nodes;
+}
+
+void Evaluator::complete(Estimate& estimate) const {
+  estimate.occupancy = occupancy(device_.architecture, estimate.resources);
+  if (estimate.score < 0) {
+    estimate.refused_by = refused_by(static_cast<int>(std::exchange(estimate.score, 0)));
+    return;
+  }
+  int resident_blocks = estimate.occupancy.active_blocks_per_sm * device_.sm_count;
+  if (estimate.cluster_fit) {
+    estimate.cluster_fit =
+        cluster_fit(device_, estimate.resources, static_cast<int>(volume(estimate.cluster)));
+    resident_blocks = estimate.cluster_fit->resident_blocks();
+  }
+  estimate.waves = waves(volume(estimate.grid), resident_blocks);
 }
 
 std::array<std::vector<double>, 2> Evaluator::outcomes_and_threads(
@@ -102,30 +117,16 @@ std::vector<Estimate> Evaluator::estimates(std::span<const Config> configs,
                                            std::span<const KnownResources> known) const {
   // A block at a time, so that the columns take no memory to speak of beside the estimates.
   constexpr std::size_t block_rows = 16 * expr::batch_rows;
-  std::vector<expr::NodeId> nodes;
-  nodes.reserve(details_.size());
-  for (const Detail& detail : details_) nodes.push_back(detail.node);
-  std::vector<Estimate> results(configs.size(), blank_);
+  const std::vector<expr::NodeId> nodes = detail_nodes();
+  std::vector<Estimate> results;
+  results.reserve(configs.size());
   for (std::size_t first = 0; first < configs.size(); first += block_rows) {
     const auto part = configs.subspan(first, std::min(block_rows, configs.size() - first));
     const auto values =
         evaluate_on(graph_, nodes, part, known.empty() ? known : known.subspan(first, part.size()));
     for (std::size_t row = 0; row < part.size(); ++row) {
-      Estimate& estimate = results[first + row];
-      for (std::size_t d = 0; d < details_.size(); ++d) details_[d].store(estimate, values[d][row]);
-      if (estimate.score <= faulty_outcome) inputs_.fail_on(part[row]);
-      estimate.occupancy = occupancy(device_.architecture, estimate.resources);
-      if (estimate.score < 0) {
-        estimate.refused_by = refused_by(static_cast<int>(std::exchange(estimate.score, 0)));
-      } else {
-        if (estimate.cluster_fit)
-          estimate.cluster_fit =
-              cluster_fit(device_, estimate.resources, static_cast<int>(volume(estimate.cluster)));
-        estimate.waves = waves(volume(estimate.grid),
-                               estimate.cluster_fit
-                                   ? estimate.cluster_fit->resident_blocks()
-                                   : estimate.occupancy.active_blocks_per_sm * device_.sm_count);
-      }
+      results.push_back(estimate_from([&](std::size_t d) { return values[d][row]; }));
+      if (results.back().score <= faulty_outcome) inputs_.fail_on(part[row]);
     }
   }
   return results;

@@ -24,8 +24,17 @@ class Evaluator {
   /// One column that says all that ranking needs: the score, which is positive; a refusal code; or
   /// `faulty_outcome`.
   [[nodiscard]] expr::NodeId outcome() const { return outcome_; }
-  /// The parameters on which any part of an estimate depends.
-  [[nodiscard]] expr::ParameterSet reads() const;
+  [[nodiscard]] expr::NodeId threads() const { return launch_.threads.id(); }
+
+  /// The nodes that make up an estimate; and that estimate, where `value_of(i)` gives the i-th.
+  [[nodiscard]] std::vector<expr::NodeId> detail_nodes() const;
+  template <class ValueOf>
+  [[nodiscard]] Estimate estimate_from(ValueOf value_of) const {
+    Estimate estimate = blank_;
+    for (std::size_t d = 0; d < details_.size(); ++d) details_[d].store(estimate, value_of(d));
+    if (estimate.score > faulty_outcome) complete(estimate);
+    return estimate;
+  }
 
   /// Throws if an expression goes wrong on one of them.
   [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs,
@@ -45,6 +54,7 @@ class Evaluator {
   };
 
   void add_launch_details();
+  void complete(Estimate& estimate) const;
 
   const expr::Graph& graph_;
   const Device& device_;

@@ -9,14 +9,7 @@ namespace tune::ranking {
 /// A kernel, compiled for a device. Everything that it was made from must outlive it.
 struct Job {
   Job(const Kernel& described, const Device& target, const RunOptions& options,
-      const ModelConstants& constants = {})
-      : kernel(described),
-        device(target),
-        monitor(options),
-        network(build_network(kernel.space, device_facts(device), monitor)),
-        scope(network.scope),
-        evaluator(scope, kernel, device, constants),
-        read(evaluator.reads() | network.given) {}
+      const ModelConstants& constants = {}, std::span<const space::OpenValue> open = {});
 
   [[nodiscard]] const expr::Graph& graph() const { return scope.graph(); }
 
@@ -27,6 +20,8 @@ struct Job {
   /// The network's, with the model added.
   expr::Scope scope;
   model::Evaluator evaluator;
+  /// What a scan sorts by.
+  expr::NodeId outcome;
   /// Configurations that agree in these parameters are variants of one result.
   expr::ParameterSet read;
 };
@@ -52,7 +47,9 @@ struct Scan {
 };
 
 /// Scores every result of the space, and keeps the best.
-Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark = std::nullopt);
+/// Throws as soon as it has seen more than `most_results`.
+Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark = std::nullopt,
+          std::uint64_t most_results = UINT64_MAX);
 
 /// With the estimate of each pick worked out in full.
 Ranking ranking_of(const Job& job, Scan scan);

@@ -18,7 +18,7 @@ template <class Key>
 Chain visiting_order(Job& job, const Group& group, const KeyLayout& layout) {
   constexpr double quick_candidates = 1e7;
   constexpr std::size_t most_listed = 1 << 20;
-  const NodeId outcome = job.evaluator.outcome();
+  const NodeId outcome = job.outcome;
   Chain direct = arrange(job.graph(), group, job.read, {&outcome, 1});
   const double tested = effort(direct).tested;
   if (tested < quick_candidates || (group.parameter_set() & ~job.read).none()) return direct;
@@ -40,7 +40,7 @@ Chain visiting_order(Job& job, const Group& group, const KeyLayout& layout) {
 // Operations that do not read the innermost loop's parameters run once for all of its rows, so the
 // loop that the fewest depend on goes innermost, unless it is too short to repay them.
 void order_for_hoisting(const Job& job, std::vector<Chain>& chains) {
-  const NodeId outcome = job.evaluator.outcome();
+  const NodeId outcome = job.outcome;
   std::vector<NodeId> operations = job.graph().closure({&outcome, 1});
   const auto parameters_of = [](const Chain& chain) {
     ParameterSet set;
@@ -74,6 +74,7 @@ struct Tallies {
   Top<Key> top;
   const KeyLayout* layout;
   const Pick* mark;
+  std::uint64_t most_results;
   Standing standing{};
   Key valid{};
   std::array<Key, limit_count> cannot_launch{};
@@ -85,6 +86,7 @@ struct Tallies {
     for (std::size_t i = 0; i < rows.size() && !all_single; ++i) sum += rows[i].count;
     valid += sum;
     standing.results += rows.size();
+    if (standing.results > most_results) fail_too_many_results();
     // Refusals are negative, so one comparison finds both them and the contenders.
     const double* outcomes = rows.column(0);
     std::array<std::int64_t, expr::column_stride> notable;
@@ -143,7 +145,7 @@ Tallies<Key> score_all(Job& job, const std::vector<Group>& groups, const KeyLayo
   Chain whole;
   for (const Chain& chain : chains) whole.insert(whole.end(), chain.begin(), chain.end());
 
-  const NodeId outcome = job.evaluator.outcome();
+  const NodeId outcome = job.outcome;
   const expr::LaneKernels& kernels = expr::lane_kernels();
   const bool all_single = std::ranges::all_of(
       groups, [&](const Group& group) { return (group.parameter_set() & ~job.read).none(); });
@@ -156,7 +158,7 @@ Tallies<Key> score_all(Job& job, const std::vector<Group>& groups, const KeyLayo
 
 }  // namespace
 
-Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark) {
+Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark, std::uint64_t most_results) {
   std::vector<Group> scored;
   std::vector<Group> unread;
   for (const Group& group : job.network.groups) {
@@ -169,8 +171,8 @@ Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark) {
 
   const KeyLayout layout(scored);
   with_key_type(layout, [&]<class Key>(const Key&) {
-    Tallies<Key> total =
-        score_all<Key>(job, scored, layout, {Top<Key>(top), &layout, mark ? &*mark : nullptr});
+    Tallies<Key> total = score_all<Key>(
+        job, scored, layout, {Top<Key>(top), &layout, mark ? &*mark : nullptr, most_results});
     result.standing = total.standing;
     const auto config_of = [&](const Key& key) {
       unpack(layout, key, indices);

@@ -158,11 +158,17 @@ void fail_on(const Expression& source, const std::string& cause, const Config& c
 }
 
 Network build_network(const SpaceDescription& description, const NamedValues& facts,
-                      Monitor& monitor) {
+                      Monitor& monitor, std::span<const OpenValue> open) {
   check_sizes(description);
   Network network;
   for (const auto& [name, value] : facts) network.scope.define(name, value);
   for (const auto& [name, value] : description.problem) network.scope.define(name, value);
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    network.scope.bind(open[i].name,
+                       network.scope.graph().index(description.parameters.size() + i,
+                                                   static_cast<std::size_t>(open[i].most),
+                                                   static_cast<std::size_t>(open[i].least)));
+  }
   for (const Parameter& parameter : description.parameters)
     network.scope.declare(parameter.name, parameter.position);
   for (const NamedExpression& derived : description.derived) network.scope.define(derived);

@@ -26,9 +26,17 @@ struct Network {
   std::vector<std::uint32_t> first_unconstrained;
 };
 
+/// A problem value that is not known yet. It is an input of the graph, numbered after the
+/// parameters. Neither a value list nor a constraint may depend on it.
+struct OpenValue {
+  std::string name;
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+};
+
 /// Throws if an expression is faulty, or fails on a configuration that no constraint rejects.
 Network build_network(const SpaceDescription& description, const NamedValues& facts,
-                      Monitor& monitor);
+                      Monitor& monitor, std::span<const OpenValue> open = {});
 
 /// Throws an Error that names the expression and the configuration on which it went wrong.
 [[noreturn]] void fail_on(const Expression& source, const std::string& cause, const Config& config);

@@ -1,0 +1,166 @@
+#include <libtune/rank/detail/prepared.hpp>
+
+#include <libtune/kernel/mentions.hpp>
+#include <libtune/rank/detail/top.hpp>
+
+namespace tune::ranking {
+namespace {
+
+// Between the refusal codes and the scores.
+constexpr double rejected_outcome = -0.5;
+
+std::vector<Expression> take_open_constraints(SpaceDescription& space,
+                                              const std::vector<space::OpenValue>& open) {
+  std::vector<Expression> taken;
+  std::erase_if(space.constraints, [&](const Expression& constraint) {
+    const Names names = mentioned_by({&constraint}, space);
+    const bool is_open =
+        std::ranges::any_of(open, [&](const auto& value) { return names.contains(value.name); });
+    if (is_open) taken.push_back(constraint);
+    return is_open;
+  });
+  return taken;
+}
+
+std::shared_ptr<const std::vector<std::vector<double>>> index_columns(const std::vector<Pick>& rows,
+                                                                      std::size_t parameters) {
+  auto columns = std::make_shared<std::vector<std::vector<double>>>(
+      std::max<std::size_t>(parameters, 1), std::vector<double>(rows.size() + expr::lane_padding));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (std::size_t p = 0; p < parameters; ++p) (*columns)[p][row] = rows[row].config.indices()[p];
+  }
+  return columns;
+}
+
+// A score that at least `top` outcomes reach, found without branches: most rows then need no
+// sorting.
+double bound_on_best(const std::vector<double>& outcomes, std::size_t top) {
+  std::array<double, 64> least{};
+  if (top > least.size()) return HUGE_VAL;
+  least.fill(HUGE_VAL);
+  for (std::size_t first = 0; first + least.size() <= outcomes.size(); first += least.size()) {
+    for (std::size_t i = 0; i < least.size(); ++i)
+      least[i] = std::min(least[i], outcomes[first + i] > 0 ? outcomes[first + i] : HUGE_VAL);
+  }
+  std::ranges::nth_element(least, &least[top - 1]);
+  return least[top - 1];
+}
+
+}  // namespace
+
+Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
+                   const std::vector<space::OpenValue>& open)
+    : kernel_(std::move(kernel)),
+      device_(std::move(device)),
+      run_{.threads = 1, .time_limit_s = options.run.time_limit_s} {
+  // Beyond this, setting up a ranking is a small part of its time anyway.
+  constexpr std::size_t most_rows = 1 << 15;
+  const std::vector<Expression> open_constraints = take_open_constraints(kernel_.space, open);
+  Job& job = job_.emplace(kernel_, device_, run_, options.constants, open);
+  const std::size_t parameters = job.network.axes->size();
+  expr::Formula outcome(job.scope.graph(), job.outcome);
+  for (const Expression& constraint : open_constraints) {
+    expr::Graph& graph = job.scope.graph();
+    const expr::Formula holds(graph, graph.apply(expr::Op::select, job.scope.compile(constraint),
+                                                 graph.constant({1.0}), graph.constant({0.0})));
+    if ((graph[holds.id()].reads & ~job.read) << (job.read.size() - parameters) != 0)
+      throw Error("a constraint separates variants");
+    outcome = select(holds, outcome, min(outcome * 0, 0) + rejected_outcome);
+  }
+  outcome = outcome.apply(expr::Op::or_else, outcome.lift(model::faulty_outcome));
+
+  job.outcome = job.scope.graph().constant({1.0});
+  Scan all = scan(job, most_rows + 1, std::nullopt, most_rows);
+  const auto valid = all.counts.valid.to_uint64();
+  if (all.picks.empty() || !valid)
+    throw Error("the results are none, or too many to count in 64 bits");
+  blank_ = ranking_of(job, {.counts = {all.counts.cartesian}});
+  rows_ = options.spread && *valid <= usual_pool_size ? expand(job, std::move(all.picks), most_rows)
+                                                      : std::move(all.picks);
+  if (options.spread && *valid > usual_pool_size) throw Error("a spread would be drawn at random");
+  for (const Pick& row : rows_) variants_.push_back(row.variants.to_uint64().value_or(0));
+  all_variants_ = *valid;
+  const auto columns = index_columns(rows_, parameters);
+  outcomes_.emplace(job.graph(), std::array{outcome.id(), job.evaluator.threads()}, parameters,
+                    columns);
+  details_.emplace(job.graph(), job.evaluator.detail_nodes(), parameters, columns);
+}
+
+std::optional<std::vector<double>> Prepared::scores(std::span<const double> problem) const {
+  std::vector<double> all;
+  outcomes_->run(problem, [&](const expr::Frame& frame, std::size_t, std::size_t size) {
+    all.insert(all.end(), frame.output(0), frame.output(0) + size);
+  });
+  return std::ranges::min(all) <= model::faulty_outcome ? std::nullopt
+                                                        : std::optional(std::move(all));
+}
+
+std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size_t top,
+                                      bool spread) const {
+  Top<std::uint64_t> best(spread ? all_results : top);
+  std::array<std::uint64_t, limit_count> refused{};
+  std::uint64_t rejected = 0;
+  bool faulty = false;
+  std::vector<double> threads;
+  std::vector<double> all;
+  all.reserve(rows_.size() + expr::lane_padding);
+  outcomes_->run(problem, [&](const expr::Frame& frame, std::size_t, std::size_t size) {
+    all.insert(all.end(), frame.output(0), frame.output(0) + size);
+    if (spread) threads.insert(threads.end(), frame.output(1), frame.output(1) + size);
+  });
+  const double bound = bound_on_best(all, spread ? all_results : top);
+  all.resize(rows_.size() + expr::lane_padding);
+  const expr::LaneKernels& kernels = expr::lane_kernels();
+  for (std::size_t first = 0; first < rows_.size(); first += expr::batch_rows) {
+    const std::size_t size = std::min(expr::batch_rows, rows_.size() - first);
+    const double* outcomes = &all[first];
+    std::array<std::int64_t, expr::column_stride> notable;
+    for (const std::int64_t i : std::span(notable).first(kernels.select_at_most(
+             outcomes, std::min(bound, best.threshold()), notable.data(), size))) {
+      const std::size_t row = first + static_cast<std::size_t>(i);
+      if (outcomes[i] >= 0) {
+        best.offer({outcomes[i], row});
+      } else if (outcomes[i] > model::faulty_outcome) {
+        (outcomes[i] == rejected_outcome
+             ? rejected
+             : refused[static_cast<std::size_t>(refused_by(static_cast<int>(outcomes[i])))]) +=
+            variants_[row];
+      } else {
+        faulty = true;
+      }
+    }
+  }
+  if (faulty) return std::nullopt;
+
+  std::vector<std::int64_t> chosen;
+  Pool pool{.has_work = !kernel_.work.empty()};
+  for (const Entry<std::uint64_t>& entry : std::move(best).sorted()) {
+    chosen.push_back(static_cast<std::int64_t>(entry.key));
+    if (spread) pool.add(rows_[entry.key].config, entry.score, threads[entry.key]);
+  }
+  if (spread) {
+    const std::vector<std::int64_t> in_pool = std::exchange(chosen, {});
+    for (const std::size_t pick : spread_over(pool, top)) chosen.push_back(in_pool[pick]);
+  }
+
+  Ranking ranking = blank_;
+  ranking.is_spread = spread;
+  std::uint64_t launchable = all_variants_ - rejected;
+  ranking.counts.valid = launchable;
+  for (std::size_t i = 0; i < limit_count; ++i)
+    ranking.counts.cannot_launch[i] = refused[i], launchable -= refused[i];
+  ranking.counts.launchable = launchable;
+  ranking.results.reserve(chosen.size());
+  details_->run_on(
+      problem, chosen, [&](const expr::Frame& frame, std::size_t first, std::size_t size) {
+        for (std::size_t i = 0; i < size; ++i) {
+          const Pick& row = rows_[static_cast<std::size_t>(chosen[first + i])];
+          ranking.results.push_back(
+              {job_->evaluator.estimate_from([&](std::size_t d) { return frame.output(d)[i]; }),
+               first + i + 1, row.config, row.variants});
+        }
+      });
+  return ranking;
+}
+
+}  // namespace tune::ranking

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <libtune/rank/detail/pool.hpp>
+#include <libtune/rank/detail/staged.hpp>
+
+#include <optional>
+
+namespace tune::ranking {
+
+/// A kernel compiled for every problem whose open values lie in given ranges, with its results
+/// listed.
+class Prepared {
+ public:
+  /// Constraints may mention open values, if they mention only parameters that the model reads.
+  /// Throws if the spec cannot be compiled this way, or has too many results to keep.
+  Prepared(Kernel kernel, Device device, const RankOptions& options,
+           const std::vector<space::OpenValue>& open);
+
+  /// In the order of their keys. Their scores are not set.
+  [[nodiscard]] const std::vector<Pick>& rows() const { return rows_; }
+
+  /// These give nothing if an expression fails on this problem.
+  [[nodiscard]] std::optional<Ranking> rank(std::span<const double> problem, std::size_t top,
+                                            bool spread) const;
+  /// One for each row; not positive where it is rejected or cannot launch.
+  [[nodiscard]] std::optional<std::vector<double>> scores(std::span<const double> problem) const;
+
+ private:
+  Kernel kernel_;
+  Device device_;
+  RunOptions run_;
+  std::optional<Job> job_;
+  Ranking blank_;
+  std::vector<Pick> rows_;
+  std::vector<std::uint64_t> variants_;
+  std::uint64_t all_variants_ = 0;
+  std::optional<StagedColumns> outcomes_;
+  std::optional<StagedColumns> details_;
+};
+
+}  // namespace tune::ranking

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <libtune/rank/rank.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace tune {
+
+/// The score of every result for one problem.
+struct ScoreTable {
+  /// Problems that have the same configurations share this list.
+  std::shared_ptr<const std::vector<Config>> configs{};
+  /// Not positive for one that is rejected or cannot launch.
+  std::vector<double> scores{};
+};
+
+/// Ranks one kernel on one device for problem after problem. Its answers are those of rank(), but
+/// what does not depend on the problem is worked out once. It can be used from many threads.
+class Ranker {
+ public:
+  Ranker(Kernel kernel, Device device, RankOptions options = {});
+
+  /// `problem` overrides the kernel's problem values.
+  [[nodiscard]] Ranking rank(const NamedValues& problem) const;
+  [[nodiscard]] ScoreTable scores(const NamedValues& problem) const;
+
+  [[nodiscard]] const Kernel& kernel() const;
+  [[nodiscard]] const Device& device() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace tune
