@@ -5,6 +5,7 @@ find_package(fmt 9 REQUIRED GLOBAL)
 find_package(hwy 1.0 REQUIRED GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED GLOBAL)
 find_package(pegtl 3.2 REQUIRED)
+find_package(SQLite3 3.35 REQUIRED GLOBAL)
 find_package(TBB 2021 REQUIRED GLOBAL)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED GLOBAL)
@@ -21,7 +22,8 @@ target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
   Boost::headers Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json taocpp::pegtl TBB::tbb
-  tomlplusplus::tomlplusplus ZLIB::ZLIB ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${CMAKE_DL_LIBS})
+  SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB
+  ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${CMAKE_DL_LIBS})
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE
                            $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -7,4 +7,5 @@
 #include <libtune/rank/cover.hpp>
 #include <libtune/rank/explain.hpp>
 #include <libtune/rank/rank.hpp>
+#include <libtune/search/search.hpp>
 #include <libtune/space/space.hpp>

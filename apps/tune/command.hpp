@@ -67,6 +67,8 @@ Command batch_command();
 Command lock_command();
 Command check_command();
 Command compare_command();
+Command search_command();
+Command serve_command();
 Command templates_command();
 Command devices_command();
 Command init_command();

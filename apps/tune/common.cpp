@@ -14,7 +14,8 @@ namespace tune::cli {
 namespace {
 
 std::vector<std::string> names_of(const std::vector<Format>& formats) {
-  constexpr std::array all{"table", "json", "csv", "html", "jsonl", "header", "markdown", "junit"};
+  constexpr std::array all{"table",  "json",     "csv",   "html", "jsonl",
+                           "header", "markdown", "junit", "t4"};
   std::vector<std::string> names;
   names.reserve(formats.size());
   for (const Format format : formats) names.emplace_back(all.at(static_cast<std::size_t>(format)));

@@ -24,11 +24,11 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 Exit run(std::vector<std::string> words, Output& out) {
-  const std::vector<Command> commands{rank_command(),    space_command(),    occupancy_command(),
-                                      explain_command(), validate_command(), inspect_command(),
-                                      batch_command(),   lock_command(),     check_command(),
-                                      compare_command(), devices_command(),  templates_command(),
-                                      init_command()};
+  const std::vector<Command> commands{rank_command(),    space_command(),     occupancy_command(),
+                                      explain_command(), validate_command(),  inspect_command(),
+                                      batch_command(),   lock_command(),      check_command(),
+                                      compare_command(), search_command(),    serve_command(),
+                                      devices_command(), templates_command(), init_command()};
   if (words.empty()) {
     std::cerr << overview(commands);
     return Exit::failure;

@@ -96,6 +96,12 @@ std::vector<Value> Field::values() const {
   return result;
 }
 
+NamedValues Field::named_values() const {
+  NamedValues named;
+  for (const Field& entry : entries()) named.push_back({entry.key(), entry.value()});
+  return named;
+}
+
 const std::string& Field::text() const {
   if (kind() != Document::Kind::scalar || !is_text(node_->value)) fail("expected a string");
   return std::get<std::string>(node_->value);

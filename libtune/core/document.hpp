@@ -58,6 +58,7 @@ class Field {
 
   [[nodiscard]] const Value& value() const;
   [[nodiscard]] std::vector<Value> values() const;
+  [[nodiscard]] NamedValues named_values() const;
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const;

@@ -21,10 +21,22 @@ class Error : public std::runtime_error {
   Error(const SourcePosition& position, const std::string& cause);
 };
 
+/// What was asked for by name or number is not there.
+class NotFound : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The input is not at fault, and the same call may succeed later.
+class Unavailable : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Thrown when a progress callback asks a run to stop.
 class Cancelled : public Error {
  public:
-  Cancelled() : Error("cancelled") {}
+  explicit Cancelled(const std::string& why = "cancelled") : Error(why) {}
 };
 
 }  // namespace tune

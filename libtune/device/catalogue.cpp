@@ -92,10 +92,17 @@ Device find_product(const std::string& name) {
               "; 'tune devices' lists the catalogue, and a device file describes any other part");
 }
 
+bool names_outside_catalogue(const std::string& name) {
+  return name == "auto" || lower_case(name).ends_with(".toml") || name.starts_with('/') ||
+         name.starts_with("./");
+}
+
 Device find_device(const std::string& name) {
-  if (name == "auto") return detect_devices().front();
-  if (lower_case(name).ends_with(".toml") || name.starts_with('/') || name.starts_with("./"))
-    return read_device(name);
+  if (!names_outside_catalogue(name)) return find_in_catalogue(name);
+  return name == "auto" ? detect_devices().front() : read_device(name);
+}
+
+Device find_in_catalogue(const std::string& name) {
   if (!capability_name(name)) return find_product(name);
   Device device{.architecture = find_architecture(name)};
   for (const Device& product : products()) {

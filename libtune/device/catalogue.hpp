@@ -22,5 +22,8 @@ Device find_product(const std::string& name);
 /// capability has the product facts of its reference part, or none if the catalogue has no such
 /// part.
 Device find_device(const std::string& name);
+/// The same for products and capabilities only, so that it looks at no file or driver.
+Device find_in_catalogue(const std::string& name);
+bool names_outside_catalogue(const std::string& name);
 
 }  // namespace tune

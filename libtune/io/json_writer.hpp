@@ -31,4 +31,20 @@ class JsonWriter final : public RecordWriter {
   bool after_key_ = false;
 };
 
+/// Whatever RecordWriter::value() takes, or a function of the writer that writes an object's
+/// fields, on one line.
+template <class T>
+std::string json_text(const T& item) {
+  Output out;
+  JsonWriter writer(out, 0);
+  if constexpr (std::invocable<T, RecordWriter&>) {
+    writer.value([&] { item(writer); });
+  } else {
+    writer.value(item);
+  }
+  std::string text = out.take();
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
 }  // namespace tune

@@ -27,14 +27,13 @@ const EmbeddedFile* as_template(const std::string& name, const std::filesystem::
 }
 
 Kernel load(const std::string& spec, Sections sections, int imports_left);
+Kernel parse(std::string_view text, const std::string& file, Sections sections, int imports_left);
 
 // Text that is not from a file can import templates, but no files.
-Kernel parse(std::string_view text, const std::string& file, Sections sections, int imports_left) {
-  const bool json = starts_as_json(text) || lower_case(file).ends_with(".json");
-  const Document document = json ? parse_json(text, file) : parse_toml(text, file);
-  const Field root(document, file);
+Kernel interpret(const Field& root, const std::string& file, bool t1, Sections sections,
+                 int imports_left) {
   Kernel kernel{.name = std::filesystem::path(file).stem().string()};
-  if (const auto import = json ? std::nullopt : root.find("import")) {
+  if (const auto import = t1 ? std::nullopt : root.find("import")) {
     const auto path =
         imports_left > 0 ? std::filesystem::path(file).parent_path() / import->text() : "";
     std::error_code ignored;
@@ -49,8 +48,14 @@ Kernel parse(std::string_view text, const std::string& file, Sections sections, 
     }
   }
   kernel.file = file;
-  (json ? io::apply_t1_spec : io::apply_toml_spec)(root, sections, kernel);
+  (t1 ? io::apply_t1_spec : io::apply_toml_spec)(root, sections, kernel);
   return kernel;
+}
+
+Kernel parse(std::string_view text, const std::string& file, Sections sections, int imports_left) {
+  const bool json = starts_as_json(text) || lower_case(file).ends_with(".json");
+  const Document document = json ? parse_json(text, file) : parse_toml(text, file);
+  return interpret(Field(document, file), file, json, sections, imports_left);
 }
 
 Kernel load(const std::string& spec, Sections sections, int imports_left) {
@@ -88,6 +93,29 @@ Kernel read_kernel(const std::string& spec, Sections sections) {
     throw Error("there is no file or template " + quote(spec) + suggestion(spec, template_names()));
   }
   return checked(load(spec, sections, most_imports));
+}
+
+Kernel kernel_from(const Field& spec) {
+  return checked(interpret(spec, "spec", false, Sections::all, 0));
+}
+
+Rows rows_from(const Field& rows) {
+  Rows read;
+  const bool by_column = rows.kind() == Document::Kind::table;
+  const std::vector<Field> items = by_column ? std::vector{rows} : rows.items();
+  if (items.empty() || items[0].entries().empty()) rows.fail("there are no rows");
+  for (const Field& column : items[0].entries()) {
+    read.names.push_back(column.key());
+    read.columns.push_back(by_column ? column.values() : std::vector<Value>());
+    if (read.columns.back().size() != read.columns[0].size())
+      column.fail("the columns differ in length");
+  }
+  for (std::size_t row = 0; row < items.size() && !by_column; ++row) {
+    items[row].allow_only(read.names);
+    for (std::size_t c = 0; c < read.names.size(); ++c)
+      read.columns[c].push_back(items[row].at(read.names[c]).value());
+  }
+  return read;
 }
 
 Kernel parse_kernel(std::string_view text, const std::string& name) {

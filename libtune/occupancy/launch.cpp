@@ -113,7 +113,7 @@ Remedy check_shapes(const Device& device, const Launch& launch, std::vector<Refu
 
 }  // namespace
 
-LaunchReport examine(const Device& device, Launch launch) {
+LaunchReport examine(const Device& device, Launch launch, bool advise) {
   const Architecture& a = device.architecture;
   launch.resources.threads = capped_volume(launch.block);
   if (launch.grid || (launch.cluster != one_by_one && a.max_cluster_portable > 0))
@@ -123,15 +123,15 @@ LaunchReport examine(const Device& device, Launch launch) {
       .launch = launch, .occupancy = occupancy(a, block), .refusals = block_refusals(a, block)};
   const Remedy shape_changes = check_shapes(device, launch, report.refusals);
   if (report.refusals.empty()) {
-    report.cliffs = cliffs(a, block);
-    report.remedies = ways_to_keep(a, block, report.occupancy.active_blocks_per_sm + 1);
+    if (advise) report.cliffs = cliffs(a, block);
+    if (advise) report.remedies = ways_to_keep(a, block, report.occupancy.active_blocks_per_sm + 1);
     if (device.sm_count > 0) report.fit = cluster_fit(device, block, capped_volume(launch.cluster));
     if (report.fit && launch.grid)
       report.waves = waves(volume(*launch.grid), report.fit->resident_blocks());
     return report;
   }
   std::ranges::stable_sort(report.refusals, {}, &Refusal::limit);
-  if (block.threads > 0) report.remedies = ways_to_keep(a, block, 1);
+  if (advise && block.threads > 0) report.remedies = ways_to_keep(a, block, 1);
   if (report.remedies.empty() && !shape_changes.empty()) report.remedies.emplace_back();
   for (Remedy& remedy : report.remedies)
     remedy.insert(remedy.end(), shape_changes.begin(), shape_changes.end());

@@ -51,7 +51,8 @@ struct LaunchReport {
   bool operator==(const LaunchReport&) const = default;
 };
 
-/// A grid or a cluster needs a device with an SM count.
-LaunchReport examine(const Device& device, Launch launch);
+/// A grid or a cluster needs a device with an SM count. Without `advise`, the cliffs and the
+/// remedies are left out.
+LaunchReport examine(const Device& device, Launch launch, bool advise = true);
 
 }  // namespace tune

@@ -9,7 +9,8 @@ OccupancyAnswer answer(const Device& device, const OccupancyQuestion& question) 
   Launch launch = question.launch;
   OccupancyAnswer result{
       .device = device, .registers_known = question.registers_known, .is_sweep = question.sweep};
-  result.block_sizes = sweep_block_sizes(a, launch.resources, question.shared_bytes);
+  if (question.advise || question.sweep)
+    result.block_sizes = sweep_block_sizes(a, launch.resources, question.shared_bytes);
   if (question.sweep) {
     launch.block = {best_block_size(a, launch.resources, question.shared_bytes)
                         .value_or(result.block_sizes[0])
@@ -20,7 +21,7 @@ OccupancyAnswer answer(const Device& device, const OccupancyQuestion& question) 
     launch.resources.dynamic_shared_bytes = question.shared_bytes(
         static_cast<int>(std::clamp<double>(volume(launch.block), 0, INT32_MAX)));
   }
-  result.report = examine(device, launch);
+  result.report = examine(device, launch, question.advise);
   if (const auto blocks = question.keep_blocks) {
     const Block& block = result.report.launch.resources;
     result.budget = {*blocks, most_that_keeps(a, block, &Block::registers, *blocks),

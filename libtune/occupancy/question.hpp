@@ -18,6 +18,8 @@ struct OccupancyQuestion {
   bool registers_known = true;
   /// Also ask for the most registers and dynamic shared memory that keep this many blocks resident.
   std::optional<int> keep_blocks{};
+  /// If not, the cliffs, the remedies and the other block sizes are left out, which is far quicker.
+  bool advise = true;
 };
 
 struct OccupancyAnswer {

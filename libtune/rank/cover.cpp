@@ -23,8 +23,9 @@ struct Losses {
   Eigen::ArrayXf weights;
 };
 
-Losses losses_of(const Ranker& ranker, const std::vector<WeightedProblem>& problems, int threads) {
-  constexpr std::size_t at_once = 256;
+Losses losses_of(const Ranker& ranker, const std::vector<WeightedProblem>& problems, int threads,
+                 std::size_t most_cells) {
+  constexpr std::size_t at_once = 64;
   Losses losses{.weights = Eigen::ArrayXf(std::ssize(problems))};
   std::unordered_map<Config, std::size_t> column_of;
   for (std::size_t first = 0; first < problems.size(); first += at_once) {
@@ -45,11 +46,11 @@ Losses losses_of(const Ranker& ranker, const std::vector<WeightedProblem>& probl
         if (columns[c] == SIZE_MAX)
           columns[c] = column_of.try_emplace((*configs)[c], column_of.size()).first->second;
         if (columns[c] == losses.columns.size()) {
-          if ((columns[c] + 1) * problems.size() > limits::cover_cells) {
+          if ((columns[c] + 1) * problems.size() > most_cells) {
             throw Error(
                 fmt::format("a cover is limited to {} problems times configurations; narrow them "
                             "with --only or --set",
-                            limits::cover_cells));
+                            most_cells));
           }
           losses.configs.push_back((*configs)[c]);
           losses.columns.emplace_back(Eigen::ArrayXf::Constant(std::ssize(problems), unserved));
@@ -68,11 +69,13 @@ Eigen::ArrayXf best_losses(const Losses& losses, const std::vector<std::size_t>&
   return best;
 }
 
-std::vector<std::size_t> choose_columns(const Losses& losses, std::size_t most, int threads) {
+std::vector<std::size_t> choose_columns(const Ranker& ranker, const Losses& losses,
+                                        std::size_t most, int threads) {
   std::vector<std::size_t> chosen;
   std::vector<double> gains(losses.columns.size());
   // Adds the column that gains most, or `otherwise` if none gains more than that does.
   const auto add_best = [&](std::optional<std::size_t> otherwise) {
+    ranker.check_progress();
     const Eigen::ArrayXf now = best_losses(losses, chosen);
     parallel_for(gains.size(), threads, [&](std::size_t c) {
       gains[c] = ((now - losses.columns[c]).max(0) * losses.weights).cast<double>().sum();
@@ -97,18 +100,18 @@ std::vector<std::size_t> choose_columns(const Losses& losses, std::size_t most, 
 }  // namespace
 
 Cover cover(const Ranker& ranker, const std::vector<WeightedProblem>& problems, std::size_t most,
-            int threads) {
+            int threads, std::size_t most_cells) {
   if (most == 0 || problems.empty())
     throw Error("a cover needs at least one problem and one configuration");
   for (const WeightedProblem& problem : problems) {
     if (!(problem.weight > 0 && problem.weight < 1e30))
       throw Error("a problem's weight must be above zero");
   }
-  const Losses losses = losses_of(ranker, problems, threads);
+  const Losses losses = losses_of(ranker, problems, threads, most_cells);
   std::vector<std::size_t> chosen(losses.columns.size());
   std::iota(chosen.begin(), chosen.end(), 0);
   if (chosen.size() > most && most < problems.size())
-    chosen = choose_columns(losses, most, threads);
+    chosen = choose_columns(ranker, losses, most, threads);
 
   Cover result{.kernel = ranker.kernel().name, .device = ranker.device()};
   std::unordered_map<std::size_t, std::size_t> place_of;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <libtune/core/limits.hpp>
 #include <libtune/rank/ranker.hpp>
 
 #include <optional>
@@ -35,6 +36,6 @@ struct Cover {
 /// At most `most` configurations that serve as many of the problems as can be, with the least
 /// weighted mean loss that a greedy choice and then exchanges can find.
 Cover cover(const Ranker& ranker, const std::vector<WeightedProblem>& problems, std::size_t most,
-            int threads = 0);
+            int threads = 0, std::size_t most_cells = limits::cover_cells);
 
 }  // namespace tune

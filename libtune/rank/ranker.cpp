@@ -3,7 +3,9 @@
 #include <libtune/kernel/mentions.hpp>
 #include <libtune/rank/detail/prepared.hpp>
 
+#include <atomic>
 #include <bit>
+#include <chrono>
 #include <map>
 #include <mutex>
 
@@ -30,6 +32,9 @@ struct Ranker::State {
   RankOptions options;
   Names shape_the_lists{};
   std::mutex mutex{};
+  std::mutex progress_mutex{};
+  std::chrono::steady_clock::time_point checked = std::chrono::steady_clock::now();
+  std::atomic<bool> cancelled = false;
   std::map<std::vector<std::pair<Value, int>>, PreparedKind> kinds{};
 
   [[nodiscard]] ProblemKind kind_of(const NamedValues& overrides) const {
@@ -96,10 +101,23 @@ Ranker::Ranker(Kernel kernel, Device device, RankOptions options)
   state_->shape_the_lists = mentioned_by(lists, state_->kernel.space);
 }
 
+void Ranker::check_progress() const {
+  State& s = *state_;
+  if (!s.options.run.on_progress) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (const std::unique_lock lock(s.progress_mutex, std::try_to_lock);
+      lock && (s.cancelled || now - s.checked > std::chrono::milliseconds(100))) {
+    s.checked = now;
+    s.cancelled = !s.options.run.on_progress({});
+  }
+  if (s.cancelled) throw Cancelled();
+}
+
 const Kernel& Ranker::kernel() const { return state_->kernel; }
 const Device& Ranker::device() const { return state_->device; }
 
 Ranking Ranker::rank(const NamedValues& problem) const {
+  check_progress();
   ProblemKind kind = state_->kind_of(problem);
   const RankOptions& options = state_->options;
   const auto prepared = state_->prepared_for(kind).prepared;
@@ -111,6 +129,7 @@ Ranking Ranker::rank(const NamedValues& problem) const {
 }
 
 ScoreTable Ranker::scores(const NamedValues& problem) const {
+  check_progress();
   const ProblemKind kind = state_->kind_of(problem);
   const auto [prepared, shared_configs] = state_->prepared_for(kind);
   if (auto scores = prepared ? prepared->scores(kind.open_values) : std::nullopt)

@@ -25,6 +25,9 @@ class Ranker {
   [[nodiscard]] Ranking rank(const NamedValues& problem) const;
   [[nodiscard]] ScoreTable scores(const NamedValues& problem) const;
 
+  /// Throws if `options.run` cancels the job. The functions above call it.
+  void check_progress() const;
+
   [[nodiscard]] const Kernel& kernel() const;
   [[nodiscard]] const Device& device() const;
 

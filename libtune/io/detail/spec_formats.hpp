@@ -5,6 +5,10 @@
 
 namespace tune::io {
 
+/// By Access::Kind.
+inline constexpr std::array access_lists{"global_loads", "global_stores", "shared_loads",
+                                         "shared_stores"};
+
 /// A string is the text of an expression; a number or a boolean is an expression too.
 Expression expression_of(const Field& field);
 

@@ -78,8 +78,7 @@ void read_facts(const Field& table, const Keys& keys, std::vector<std::string> o
 }
 
 void read_work(const Field& table, WorkDescription& work) {
-  const std::vector<std::string> lists{"global_loads", "global_stores", "shared_loads",
-                                       "shared_stores"};
+  const std::vector<std::string> lists(access_lists.begin(), access_lists.end());
   read_facts(table, work_keys, lists, work.facts);
   for (std::size_t k = 0; k < lists.size(); ++k) {
     const auto list = table.find(lists[k]);
@@ -130,7 +129,8 @@ Parameter parameter_of(const std::string& name, const Field& values) {
 
 void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel) {
   root.allow_only({"name", "import", "constraints", "problem", "parameters", "derived", "launch",
-                   "resources", "work", "source", "quality"});
+                   "resources", "work", "source", "quality", "only"});
+  if (const auto only = root.find("only")) kernel.space.only = rows_from(*only);
   if (const auto name = root.find("name")) kernel.name = name->text();
   read_space(root, kernel.space);
   if (sections == Sections::space_only) return;

@@ -98,12 +98,13 @@ void Surrogate::add_linear_trends(double uncertainty) {
 
 void Surrogate::add_prior(const std::vector<double>& differences, double weight,
                           double uncertainty) {
-  Column& trend = trends_.emplace_back();
+  Column trend;
   for (std::size_t i = 0; i < size(); ++i) {
     mean_[i] += weight * differences[i];
     trend.push_back(static_cast<float>(uncertainty * differences[i]));
     variance_[i] += trend[i] * trend[i];
   }
+  if (uncertainty > 0) trends_.push_back(std::move(trend));
 }
 
 void Surrogate::observe(std::size_t index, double log_time, double noise) {
@@ -111,12 +112,13 @@ void Surrogate::observe(std::size_t index, double log_time, double noise) {
   for (const Column& feature : features_) covariance += (as_array(feature) - feature[index]).abs();
   covariance = error_variance_ * (covariance * (-1 / correlation_length)).exp();
   for (const Column& trend : trends_) covariance += as_array(trend) * trend[index];
-  for (const Column& factor : factors_) covariance -= as_array(factor) * factor[index];
+  for (const auto& factor : factors_) covariance -= as_array(*factor) * (*factor)[index];
   const double spread = std::sqrt(
       std::max<double>(covariance[static_cast<Eigen::Index>(index)], 1e-6) + noise * noise);
   covariance *= static_cast<float>(1 / spread);
   const double surprise = (log_time - mean_[index]) / spread;
-  const Column& factor = factors_.emplace_back(covariance.begin(), covariance.end());
+  const Column& factor =
+      *factors_.emplace_back(std::make_shared<const Column>(covariance.begin(), covariance.end()));
   for (std::size_t i = 0; i < size(); ++i) {
     mean_[i] += factor[i] * surprise;
     variance_[i] = std::max(variance_[i] - factor[i] * factor[i], 1e-9);
@@ -133,6 +135,10 @@ std::optional<std::size_t> Surrogate::most_promising(double best,
     // Improvement rises with both, so most rows need no special function.
     const double gain = best - mean_[i];
     if (!open[i] || (gain <= beaten_gain && variance_[i] <= beaten_variance)) continue;
+    if (best == HUGE_VAL) {
+      if (!found || mean_[i] < mean_[*found]) found = i;
+      continue;
+    }
     const double deviation = std::sqrt(variance_[i]);
     const double z = gain / deviation;
     const double improvement =

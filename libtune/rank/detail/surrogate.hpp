@@ -28,7 +28,7 @@ class Surrogate {
   void add_linear_trends(double uncertainty);
 
   /// The index with the highest expected improvement on `best`, among those that are `open`.
-  /// Nothing if none is.
+  /// Nothing if none is. With an infinite `best`, it is the lowest mean.
   [[nodiscard]] std::optional<std::size_t> most_promising(double best,
                                                           const std::vector<bool>& open) const;
 
@@ -45,7 +45,8 @@ class Surrogate {
   /// The prior covariance has a term trend[i] * trend[j] for each of these.
   std::vector<Column> trends_;
   /// The rows of the Cholesky factor, extended over the pool; one for each observation.
-  std::vector<Column> factors_;
+  /// Copies share them.
+  std::vector<std::shared_ptr<const Column>> factors_;
   std::vector<double> mean_;
   std::vector<double> variance_;
   float error_variance_;

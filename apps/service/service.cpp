@@ -1,0 +1,178 @@
+#include "service.hpp"
+
+#include <libtune/core/detail/embedded_file.hpp>
+#include <libtune/core/text.hpp>
+#include <libtune/io/json_writer.hpp>
+#include <libtune/jobs/request.hpp>
+
+#include "access.hpp"
+#include "study_routes.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+namespace tune::service {
+namespace {
+
+constexpr std::size_t most_results = 100'000;
+constexpr std::size_t quick_body_bytes = 1024;
+
+constexpr auto documents = std::to_array<EmbeddedFile>({
+#include <openapi.inc>
+});
+
+struct ComputeRoute {
+  std::string_view path;
+  std::string_view method;
+  void (*answer)(const Field&, const RequestRules&, RecordWriter&);
+};
+constexpr std::array<ComputeRoute, 5> compute_routes{{{"/v1/occupancy", "POST", answer_occupancy},
+                                                      {"/v1/rank", "POST", answer_rank},
+                                                      {"/v1/batch", "POST", answer_batch},
+                                                      {"/v1/explain", "POST", answer_explain},
+                                                      {"/v1/devices", "GET", answer_devices}}};
+
+const std::string body_name = "request";
+
+template <class Answer>
+Response guarded(const Answer& answer) try {
+  return answer();
+} catch (const NotFound& error) {
+  return error_response(404, error.what());
+} catch (const Unavailable& error) {
+  return error_response(503, error.what());
+} catch (const Error& error) {
+  return error_response(400, error.what());
+} catch (const std::exception& error) {
+  return error_response(500, error.what());
+}
+
+class Service {
+ public:
+  Service(const ServiceOptions& options, const Notify& notify)
+      : options_(options),
+        notify_(notify),
+        store_(options.store),
+        studies_(store_, [this](const std::string& definition) {
+          const Document document = parse_json(definition, options_.store);
+          const Field request(document, options_.store);
+          const RequestRules rules = rules_for(std::make_shared<std::atomic<bool>>());
+          return search_in(request, rules,
+                           runs_from_store(request, store_, kernel_in(request, rules).name));
+        }) {}
+
+  void listening(const Listening& on) {
+    access_ = {on.loopback, publish_token(on.port), options_.hosts};
+    const bool is_v6 = options_.address.find(':') != std::string::npos;
+    notify_(fmt::format("listening on http://{}:{} with the token in {}",
+                        is_v6 ? "[" + options_.address + "]" : options_.address, on.port,
+                        token_path(std::to_string(on.port))));
+  }
+
+  Handling handle(Request request) {
+    const std::string path = request.target.substr(0, request.target.find('?'));
+    if (path == "/healthz" && !access_.loopback) return {healthy()};
+    const bool of_studies = path == "/" || path.starts_with("/v1/studies");
+    if (auto refused = refusal(access_, request, of_studies || !access_.loopback))
+      return {std::move(*refused)};
+    if (path == "/healthz") return {healthy()};
+    if (path == "/metrics") return {metrics()};
+    if (path == "/openapi.json" || path == "/v1/openapi.json")
+      return {{200, std::string(documents[0].text)}};
+    if (of_studies) {
+      return {{},
+              [this, request = std::move(request)](const Abandoned& abandoned) {
+                return guarded(
+                    [&] { return answer_study(request, store_, studies_, rules_for(abandoned)); });
+              },
+              Handling::Lane::studies};
+    }
+    const auto* route = std::ranges::find(compute_routes, path, &ComputeRoute::path);
+    if (route == compute_routes.end())
+      return {error_response(404, "there is no such route; /openapi.json lists them")};
+    if (route->method != request.method)
+      return {error_response(405, fmt::format("this route takes {}", route->method))};
+
+    // Passing a job to another thread costs more than one occupancy does.
+    if (route->answer == answer_occupancy && request.body.size() <= quick_body_bytes) {
+      Response quick = guarded([&] {
+        const Document document = parse_json(request.body, body_name);
+        return is_quick_occupancy({document, body_name}) ? computed(*route, document, {})
+                                                         : Response{0};
+      });
+      if (quick.status != 0) return {std::move(quick)};
+    }
+    return {{},
+            [this, route, body = route->method == "GET" ? "{}" : std::move(request.body)](
+                const Abandoned& abandoned) {
+              return guarded([&] {
+                return computed(*route, parse_json(body, body_name), rules_for(abandoned));
+              });
+            }};
+  }
+
+  void count(int status, double seconds) {
+    ++responses_[status];
+    seconds_ += seconds;
+  }
+
+ private:
+  static Response healthy() { return {200, "{\"status\": \"ok\"}\n"}; }
+
+  static Response computed(const ComputeRoute& route, const Document& request,
+                           const RequestRules& rules) {
+    return {200, json_text([&](RecordWriter& writer) {
+              route.answer({request, body_name}, rules, writer);
+            })};
+  }
+
+  [[nodiscard]] RequestRules rules_for(const Abandoned& abandoned) const {
+    const auto deadline =
+        std::chrono::steady_clock::now() + std::chrono::duration<double>(options_.time_limit_s);
+    return {.most_results = most_results,
+            .run = {.time_limit_s = options_.time_limit_s,
+                    .on_progress = [abandoned, deadline](const Progress&) {
+                      if (std::chrono::steady_clock::now() > deadline)
+                        throw Cancelled("the request is past the server's time limit");
+                      return !*abandoned;
+                    }}};
+  }
+
+  [[nodiscard]] Response metrics() const {
+    std::string text =
+        "# HELP tune_responses_total Responses, by status.\n# TYPE tune_responses_total counter\n";
+    for (const auto& [status, count] : responses_)
+      text += fmt::format("tune_responses_total{{status=\"{}\"}} {}\n", status, count);
+    text += fmt::format(
+        "# HELP tune_response_seconds_total Time from requests to their responses.\n# TYPE "
+        "tune_response_seconds_total counter\ntune_response_seconds_total {}\n"
+        "# HELP process_cpu_seconds_total Processor time used.\n# TYPE process_cpu_seconds_total "
+        "counter\nprocess_cpu_seconds_total {}\n",
+        seconds_, static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+    return {200, text, "text/plain; version=0.0.4"};
+  }
+
+  const ServiceOptions& options_;
+  const Notify& notify_;
+  Store store_;
+  Studies studies_;
+  Access access_;
+  std::map<int, std::uint64_t> responses_;
+  double seconds_ = 0;
+};
+
+}  // namespace
+
+Response error_response(int status, const std::string& message) {
+  return {status, json_text(NamedValues{{"error", message}}) + "\n"};
+}
+
+void run_service(const ServiceOptions& options, const Notify& notify) {
+  Service service(options, notify);
+  serve(options.address, options.port,
+        {std::bind_front(&Service::listening, &service),
+         std::bind_front(&Service::handle, &service), std::bind_front(&Service::count, &service)});
+}
+
+}  // namespace tune::service

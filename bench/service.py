@@ -1,0 +1,77 @@
+"""Loads a `tune serve` of its own over loopback, with wrk."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+
+OCCUPANCY = '{"device": "h100-sxm", "block": 256, "registers": 40}'
+SMALL = '{"spec": "matmul", "device": "h100-sxm", "top": 5}'
+HUGE = {
+    "parameters": dict.fromkeys("abcd", "range(1, 180)"),
+    "launch": {"block": "32 + (a * b + c * d) % 900", "grid": "a * b * c + d"},
+}
+
+
+def requests_per_s(url: str, *options: str) -> float:
+    command = ["wrk", "-t1", "-c32", "-d4s", *options, url]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    if "Non-2xx" in output:
+        raise RuntimeError(output)
+    return float(re.findall(r"Requests/sec: *([\d.]+)", output)[0])
+
+
+def resident_kib(pid: int) -> int:
+    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+
+
+def latency_ms(port: int, route: str, body: str) -> float:
+    started = time.perf_counter()
+    connection = HTTPConnection("127.0.0.1", port)
+    connection.request("POST", route, body)
+    if connection.getresponse().status != 200:
+        raise RuntimeError(f"{route} failed")
+    return 1000 * (time.perf_counter() - started)
+
+
+def measure(port: int, pid: int, script: Path) -> None:
+    script.write_text(f"wrk.method = 'POST'\nwrk.body = '{OCCUPANCY}'\n")
+    url = f"http://127.0.0.1:{port}"
+    health = requests_per_s(f"{url}/healthz")
+    rates = [requests_per_s(f"{url}/v1/occupancy", "-s", str(script))]
+    before_kib = resident_kib(pid)
+    while 4 * sum(rates[1:]) < 1e6:
+        rates.append(requests_per_s(f"{url}/v1/occupancy", "-s", str(script)))
+    rate = sum(rates) / len(rates)
+    print(f"\nOccupancy: {rate:.0f} a second, {rate / health:.2f} of /healthz (target 0.7)")
+    print(f"Memory over a million requests: {before_kib} to {resident_kib(pid)} KiB")
+    huge = HTTPConnection("127.0.0.1", port)
+    huge.request("POST", "/v1/rank", json.dumps({"spec": HUGE, "device": "h100-sxm"}))
+    time.sleep(0.2)
+    worst_ms = max(latency_ms(port, "/v1/rank", SMALL) for _ in range(50))
+    print(f"The slowest of 50 small rankings beside a huge one: {worst_ms:.1f} ms (target 50)")
+    huge.close()
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {**os.environ, "XDG_DATA_HOME": folder}
+        command = [sys.argv[1], "serve", "--port", "0"]
+        with subprocess.Popen(
+            command, env=environment, stderr=subprocess.PIPE, text=True
+        ) as server:
+            assert server.stderr is not None
+            try:
+                port = int(re.findall(r":(\d+) ", server.stderr.readline())[0])
+                measure(port, server.pid, Path(folder) / "post.lua")
+            finally:
+                server.terminate()
+
+
+if __name__ == "__main__":
+    main()
