@@ -4,6 +4,7 @@ project(libtune VERSION 0.1.0 LANGUAGES CXX
 
 option(TUNE_BUILD_TESTS "Build the tests" OFF)
 option(TUNE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TUNE_BUILD_PYTHON "Build the Python module" OFF)
 option(TUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(TUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -14,11 +15,15 @@ endif()
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Fused multiply-add would round differently from Python, and between instruction sets.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
                     $<$<BOOL:${TUNE_WERROR}>:-Werror>)
+# A project that includes this one often sets no build type.
+add_compile_options($<$<CONFIG:>:-O2>)
 if(TUNE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
@@ -28,6 +33,12 @@ include(cmake/embed.cmake)
 include(cmake/unity.cmake)
 add_subdirectory(libtune)
 add_subdirectory(apps)
+if(TUNE_BUILD_PYTHON)
+  add_subdirectory(apps/python)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(TUNE_BUILD_TESTS OR TUNE_BUILD_BENCHMARKS)
   # NVIDIA's calculator is proprietary, so it is only ever an oracle, and only if it is installed.

@@ -11,8 +11,8 @@ SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 # The title, libtune's benchmark, the other one, and how many times as fast libtune should be.
 TARGETS = [
     ("Batch occupancy, against cuda_occupancy.h", "batch_occupancy", "peer_cuda_occupancy", 10),
-    ("Listing eight spaces, against Kernel Tuner", "list_eight", "peer_kernel_tuner", 100),
-    ("Ranking eight spaces, against Kernel Tuner", "rank_eight", "peer_kernel_tuner", 100),
+    ("Listing eight spaces, against Kernel Tuner", "list_eight", "peer_kernel_tuner", 300),
+    ("Ranking eight spaces, against Kernel Tuner", "rank_eight", "peer_kernel_tuner", 300),
     ("Scoring the launch, against cuda_occupancy.h", "score_launch/1", "peer_cuda_occupancy", 4),
     (
         "Scoring convolution, against cuda_occupancy.h",
@@ -22,9 +22,14 @@ TARGETS = [
     ),
     ("Scoring matmul, against cuda_occupancy.h", "score_matmul/1", "peer_cuda_occupancy", 2),
     ("A batch of shapes, against one large problem", "batch_matmul", "score_matmul/1", 0.8),
-    ("Scoring, two threads against one", "score_launch/2", "score_launch/1", 1.7),
-    ("Counting, two threads against one", "count_coupled/2", "count_coupled/1", 1.7),
+    ("Scoring, two threads against one", "score_launch/2", "score_launch/1", 1.8),
+    ("Counting, two threads against one", "count_coupled/2", "count_coupled/1", 1.8),
 ]
+for space in ("hotspot", "microhh", "atf_gaussian_pow2", "atf_sgemm_256"):
+    TARGETS += [
+        (f"Counting {space}, against a loop nest", f"count/{space}", f"peer_loop/{space}", 0.5),
+        (f"Counting {space}, against pyATF", f"count/{space}", f"peer_pyatf/{space}", 10),
+    ]
 
 
 def seconds_per_item(path: Path) -> dict[str, float]:

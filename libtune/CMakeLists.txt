@@ -21,8 +21,8 @@ target_compile_features(libtune PUBLIC cxx_std_20)
 target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
-  Boost::headers Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json taocpp::pegtl TBB::tbb
-  SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB
+  "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json;taocpp::pegtl>"
+  fmt::fmt SQLite::SQLite3 TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
   ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${CMAKE_DL_LIBS})
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE

@@ -56,6 +56,8 @@ struct Command {
 
 Arguments parse(const Command& command, const std::vector<std::string>& words);
 std::string help(const Command& command);
+std::string man_page(const std::vector<Command>& commands);
+std::string bash_completion(const std::vector<Command>& commands);
 
 Command rank_command();
 Command space_command();

@@ -33,6 +33,10 @@ Exit run(std::vector<std::string> words, Output& out) {
     std::cerr << overview(commands);
     return Exit::failure;
   }
+  if (words[0] == "help" && words.size() > 1 && (words[1] == "man" || words[1] == "completion")) {
+    out << (words[1] == "man" ? man_page(commands) : bash_completion(commands));
+    return Exit::answer;
+  }
   if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
   if (words[0] == "help" || words[0] == "--help" || words[0] == "-h" || words[0] == "--version") {
     out << (words[0] == "--version" ? fmt::format("tune {}\n", version()) : overview(commands));

@@ -46,9 +46,10 @@ std::string refusal_of(const LaunchReport& report) {
 // configurations and block sizes, and not at whatever would be chosen today.
 class Observer {
  public:
-  Observer(const LockInputs& inputs, const std::vector<LockEntry>* locked, CompileOptions compile)
-      : inputs_(inputs), locked_(locked), compile_(std::move(compile)) {
+  Observer(const LockInputs& inputs, const std::vector<LockEntry>& locked, CompileOptions compile)
+      : inputs_(inputs), checking_(!locked.empty()), compile_(std::move(compile)) {
     compile_.budget = static_cast<std::size_t>(inputs.compile);
+    for (const LockEntry& entry : locked) locked_[{entry.kernel, entry.device}].push_back(entry);
   }
 
   std::vector<Observation> all() {
@@ -88,8 +89,8 @@ class Observer {
           device.value_or(Device{.architecture = find_architecture(kernel.architecture)});
       const std::string target = device ? device->id : own.architecture.name;
       LockEntry entry{unique_name(kernel.name(), target), target};
-      for (const LockEntry& was : locked_ != nullptr ? *locked_ : std::vector<LockEntry>()) {
-        if (threads_source == "best" && was.subject() == entry.subject())
+      for (const LockEntry& was : locked_[{entry.kernel, target}]) {
+        if (threads_source == "best")
           report = examine(own, {{was.threads, 1, 1}, kernel.block(was.threads)});
       }
       entry.threads = report.launch.resources.threads;
@@ -110,19 +111,17 @@ class Observer {
         rank_job(kernel, device, {.top = static_cast<std::size_t>(std::max(inputs_.top, 1))},
                  inputs_.compile > 0 ? std::optional(compile_) : std::nullopt);
     std::vector<NamedValues> configs;
-    for (const LockEntry& was : locked_ != nullptr ? *locked_ : std::vector<LockEntry>()) {
+    for (const LockEntry& was : locked_[{name, device.id}]) {
       const auto is_parameter = [&](const NamedValue& entry) {
         return std::ranges::count(ranking.parameters, entry.name) > 0;
       };
-      if (was.kernel == name && was.device == device.id &&
-          std::ranges::all_of(was.config, is_parameter))
-        configs.push_back(was.config);
+      if (std::ranges::all_of(was.config, is_parameter)) configs.push_back(was.config);
     }
     for (std::size_t i = 0;
-         i < ranking.results.size() && configs.size() == i && (locked_ == nullptr || i == 0); ++i) {
+         i < ranking.results.size() && configs.size() == i && (!checking_ || i == 0); ++i) {
       configs.push_back(ranking.results[i].config.named_values());
     }
-    if (locked_ == nullptr && configs.empty())
+    if (!checking_ && configs.empty())
       throw Error({kernel.file}, "nothing can launch on " + device.id);
     for (const NamedValues& config : configs) {
       Observation& observation = found_.emplace_back(observed(kernel, device, config));
@@ -163,7 +162,8 @@ class Observer {
   }
 
   const LockInputs& inputs_;
-  const std::vector<LockEntry>* locked_;
+  bool checking_;
+  std::map<std::pair<std::string, std::string>, std::vector<LockEntry>> locked_;
   CompileOptions compile_;
   std::map<std::string, int> seen_;
   std::vector<Observation> found_;
@@ -181,7 +181,7 @@ Lock lock_job(const std::string& path, LockInputs inputs, const CompileOptions& 
   if (inputs.files.empty()) inputs = moved(lock.inputs, folder_of(path), fs::current_path());
   if (inputs.files.empty()) throw Error("name the specs or compiled kernels to lock");
   lock.entries.clear();
-  for (const Observation& observation : Observer(inputs, nullptr, compile).all())
+  for (const Observation& observation : Observer(inputs, {}, compile).all())
     lock.entries.push_back(observation.entry);
   lock.inputs = moved(inputs, fs::current_path(), folder_of(path));
   replace_file(path, to_toml(lock));
@@ -197,7 +197,7 @@ GateReport check_job(const std::string& path, const std::vector<std::string>& fi
     return !fs::exists(file) && std::ranges::count(template_names(), file) == 0;
   });
   if (!files.empty()) inputs.files = files;
-  return check(lock, Observer(inputs, &lock.entries, compile).all());
+  return check(lock, Observer(inputs, lock.entries, compile).all());
 }
 
 }  // namespace tune

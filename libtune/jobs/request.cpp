@@ -119,7 +119,9 @@ Search search_in(const Field& request, const RequestRules& rules,
 
 void write_request(RecordWriter& writer, const Kernel& kernel, const Device& device) {
   writer.field("spec", [&] { write_fields(writer, kernel); });
-  writer.field("device", to_toml(device));
+  // A device file cannot say that it only stands in for a capability.
+  const bool stands_in = !device.reference_part.empty() && device == find_in_catalogue(device.id);
+  writer.field("device", stands_in ? device.id : to_toml(device));
 }
 
 bool is_quick_occupancy(const Field& request) {

@@ -59,6 +59,15 @@ struct Search::State {
                .count() > 0;
   }
 
+  std::vector<Indices> neighbours_of(const Indices& centre) {
+    if (kernel.space.only.names.empty() || pool.counts.valid > 4 * limits::list_values) {
+      return searching::neighbours_of(centre, kernel.space, device_facts(device), *job.network.axes,
+                                      options.seed + told.size());
+    }
+    if (rows.rows == 0) rows = Space(kernel.space, device_facts(device)).list();
+    return searching::nearest_rows(centre, rows, *job.network.axes);
+  }
+
   void index_pool() {
     place.clear();
     for (std::size_t i = 0; i < pool.configs.size(); ++i)
@@ -102,6 +111,7 @@ struct Search::State {
   SearchReport report;
   std::vector<searching::EarlierRun> runs{};
   std::map<Indices, std::size_t> place{};
+  Listing rows{};
   std::set<Indices> told{};
   std::set<Indices> pending{};
   ranking::Surrogate belief{ranking::Pool()};
@@ -155,8 +165,8 @@ bool Search::tell(const Trial& trial) {
       Trial{config.named_values(), trial.time_ms, trial.time_ms ? "" : trial.failure});
   std::vector<Indices> more{config.indices()};
   if (!s.is_whole() && s.report.best() == &kept && s.pool.configs.size() < 2 * State::pool_size) {
-    more = searching::neighbours_of(config.indices(), s.kernel.space, device_facts(s.device),
-                                    *s.job.network.axes, s.options.seed + s.told.size());
+    more = s.neighbours_of(config.indices());
+    more.push_back(config.indices());
   }
   std::erase_if(more, [&](const Indices& indices) { return s.place.contains(indices); });
   more.empty() ? s.learn(kept) : s.widen(more);

@@ -11,6 +11,8 @@
 namespace tune::searching {
 namespace {
 
+constexpr std::size_t about = 512;
+
 Value canonical(const Value& value) {
   const auto number = to_number(value);
   const bool whole = number && !std::holds_alternative<std::int64_t>(value) &&
@@ -69,7 +71,6 @@ SpaceDescription narrowed(SpaceDescription space, const Axes& axes,
 
 std::vector<Indices> neighbours_of(const Indices& centre, const SpaceDescription& space,
                                    const NamedValues& facts, const Axes& axes, std::uint64_t seed) {
-  constexpr std::size_t about = 512;
   std::mt19937_64 engine(seed);
   std::vector<Indices> fixed;
   std::vector<Indices> around;
@@ -90,6 +91,35 @@ std::vector<Indices> neighbours_of(const Indices& centre, const SpaceDescription
                                       .sample(about / 3 / free.size() + 8, engine()))
         found.push_back(config.indices());
     }
+  }
+  return found;
+}
+
+std::vector<Indices> nearest_rows(const Indices& centre, const Listing& listing, const Axes& axes) {
+  std::vector<std::pair<double, std::size_t>> distances(listing.rows);
+  for (std::size_t row = 0; row < listing.rows; ++row) distances[row].second = row;
+  for (std::size_t p = 0; p < axes.size(); ++p) {
+    const double own = to_number(axes[p].values[centre[p]]).value_or(0);
+    std::vector<double> gaps;
+    for (const Value& value : axes[p].values) {
+      const double other = to_number(value).value_or(1);
+      gaps.push_back(gaps.size() == centre[p]
+                         ? 0
+                         : 1 + std::abs(other - own) / (std::abs(other) + std::abs(own) + 1e-300));
+    }
+    std::visit(
+        [&](const auto& column) {
+          for (std::size_t row = 0; row < listing.rows; ++row)
+            distances[row].first += gaps[column[row]];
+        },
+        listing.columns[p]);
+  }
+  std::vector<Indices> found(std::min(about, listing.rows));
+  std::ranges::partial_sort(distances, distances.begin() + std::ssize(found));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (const IndexList& column : listing.columns)
+      std::visit([&](const auto& indices) { found[i].push_back(indices[distances[i].second]); },
+                 column);
   }
   return found;
 }

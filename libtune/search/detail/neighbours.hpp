@@ -1,7 +1,6 @@
 #pragma once
 
-#include <libtune/space/config.hpp>
-#include <libtune/space/description.hpp>
+#include <libtune/space/space.hpp>
 
 #include <map>
 #include <vector>
@@ -28,5 +27,9 @@ SpaceDescription narrowed(SpaceDescription space, const Axes& axes,
 /// Valid configurations that differ a little from `centre`, in up to three parameters.
 std::vector<Indices> neighbours_of(const Indices& centre, const SpaceDescription& space,
                                    const NamedValues& facts, const Axes& axes, std::uint64_t seed);
+
+/// The rows that differ from `centre` in the fewest parameters, and then by the least. It suits a
+/// space of given rows, where any number of parameters may have to change together.
+std::vector<Indices> nearest_rows(const Indices& centre, const Listing& listing, const Axes& axes);
 
 }  // namespace tune::searching

@@ -1,0 +1,10 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp records.cpp)
+target_link_libraries(_core PRIVATE libtune::libtune)
+target_compile_options(nanobind-static PRIVATE -w)
+if(SKBUILD)
+  install(TARGETS _core DESTINATION libtune)
+  install(TARGETS tune DESTINATION ${SKBUILD_SCRIPTS_DIR})
+endif()

@@ -1,0 +1,138 @@
+"""What keeps compiled state between calls. Each pickles as the request that makes it again."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Unpack
+
+from . import _core
+from ._records import Config, KernelOptions, Path, RankOptions, Record, Spec, Value
+
+
+def _portable(spec: Spec, device: Path, options: Mapping[str, Any]) -> dict[str, Any]:
+    unknown = options.keys() - RankOptions.__annotations__.keys()
+    if unknown:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return _core.portable({"spec": spec, "device": device, **options}, 1)
+
+
+class Space:
+    """The valid configurations of a spec. Their product is never stored."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        device: Path | None = None,
+        set: Mapping[str, Any] | None = None,
+        threads: int = 0,
+    ):
+        self._arguments = (_core.spec({"spec": spec, "set": set}, 1), device, None, threads)
+        self._space = _core.Space({"spec": spec, "device": device, "set": set}, threads)
+        self.parameters = dict(self._space.axes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Space, self._arguments
+
+    def count(self) -> int:
+        return int(self._space.count())
+
+    def __iter__(self) -> Iterator[Config]:
+        count, step = self.count(), 16384
+        for first in range(0, count, step):
+            yield from self._configs(self._space.between(first, min(count, first + step)))
+
+    def sample(self, size: int, seed: int = 0) -> list[Config]:
+        """Distinct configurations, each equally likely."""
+        return self._configs(self._space.sample(size, seed))
+
+    def columns(self) -> dict[str, Any]:
+        """All of them, as a NumPy array for each parameter."""
+        import numpy
+
+        columns = {}
+        for (name, values), indices in zip(
+            self.parameters.items(), self._space.indices(), strict=True
+        ):
+            mixed = len({isinstance(value, str) for value in values}) > 1
+            columns[name] = numpy.array(values, object if mixed else None).take(indices)
+        return columns
+
+    def _configs(self, rows: list[list[Value]]) -> list[Config]:
+        return [dict(zip(self.parameters, row, strict=True)) for row in rows]
+
+
+class Ranker:
+    """Ranks one kernel for problem after problem, in microseconds each."""
+
+    def __init__(self, spec: Spec, device: Path, threads: int = 0, **options: Unpack[RankOptions]):
+        ranking = {key: options.get(key) for key in ("top", "spread", "expand")}
+        self.__setstate__((_portable(spec, device, options) | ranking, threads))
+
+    def __getstate__(self) -> tuple[dict[str, Any], int]:
+        return self._state
+
+    def __setstate__(self, state: tuple[dict[str, Any], int]) -> None:
+        self._state = state
+        self._ranker = _core.Ranker(*state)
+        self._names = self._ranker.names()
+
+    def rank(self, /, **problem: Value) -> Record:
+        return self._ranker.rank(problem)
+
+    def picks(self, /, **problem: Value) -> list[Config]:
+        """Only the configurations of `rank`, which is quicker."""
+        return [dict(zip(self._names, row, strict=True)) for row in self._ranker.picks(problem)]
+
+
+class Search:
+    """Ask and tell. `warm_start` has recorded files, or the `trials` of other searches."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        device: Path,
+        seed: int = 0,
+        warm_start: Iterable[Path | list[Record]] = (),
+        **options: Unpack[KernelOptions],
+    ):
+        sources = [warm_start] if isinstance(warm_start, str | os.PathLike) else list(warm_start)
+        runs = [source for source in sources if isinstance(source, list)]
+        files = [os.path.abspath(source) for source in sources if not isinstance(source, list)]
+        request = _portable(spec, device, options) | {"seed": seed, "warm_start": runs}
+        self.__setstate__((request, files, []))
+
+    def __getstate__(self) -> tuple[dict[str, Any], list[str], list[Record]]:
+        return (*self._arguments, self.trials)
+
+    def __setstate__(self, state: tuple[dict[str, Any], list[str], list[Record]]) -> None:
+        self._arguments = state[:2]
+        self._search = _core.Search(*self._arguments, 0)
+        self._lock = threading.Lock()
+        for trial in state[2]:
+            self._search.tell(trial)
+
+    def ask(self, count: int = 1) -> list[Config]:
+        """Up to `count` new candidates; none when the space is used up."""
+        with self._lock:
+            return list(self._search.ask(count).candidates)
+
+    def tell(
+        self, config: Mapping[str, Value], time_ms: float | None, failure: str = "failed"
+    ) -> bool:
+        """A time of None is a failure. False if this configuration has been told before."""
+        outcome = {"failure": failure} if time_ms is None else {"time_ms": time_ms}
+        with self._lock:
+            return self._search.tell({"config": config, **outcome})
+
+    def report(self) -> Record:
+        with self._lock:
+            return self._search.report()
+
+    @property
+    def trials(self) -> list[Record]:
+        return list(self.report().trials)
+
+    @property
+    def best(self) -> Record | None:
+        best: Record | None = self.report().best
+        return best

@@ -1,0 +1,55 @@
+#include "command.hpp"
+
+#include <libtune/core/version.hpp>
+
+#include <fmt/format.h>
+
+namespace tune::cli {
+namespace {
+
+std::string roff(const std::string& text) {
+  std::string escaped = "\\&";
+  for (const char c : text) escaped += c == '-' ? "\\-" : c == '\\' ? "\\e" : std::string(1, c);
+  return escaped + "\n";
+}
+
+}  // namespace
+
+std::string man_page(const std::vector<Command>& commands) {
+  std::string page = fmt::format(
+      ".TH TUNE 1 \"\" \"libtune {}\"\n.SH NAME\ntune \\- rank GPU launch configurations without a "
+      "GPU\n.SH COMMANDS\n",
+      version());
+  for (const Command& command : commands) {
+    page += ".SS " + roff("tune " + command.name + " " + command.operands) + roff(command.summary);
+    for (const Option& option : command.options)
+      page += ".TP\n.B " + roff("--" + option.name + " " + option.value) + roff(option.help);
+  }
+  return page +
+         ".SH EXIT STATUS\n0 for an answer, 1 for a negative answer, 2 for bad input or a "
+         "failure.\n";
+}
+
+std::string bash_completion(const std::vector<Command>& commands) {
+  std::string names;
+  std::string cases;
+  for (const Command& command : commands) {
+    names += " " + command.name;
+    cases += "    " + command.name + ") words='--help";
+    for (const Option& option : command.options) cases += " --" + option.name;
+    cases += "' ;;\n";
+  }
+  return fmt::format(R"(_tune() {{
+  local words=
+  [[ $2 == -* ]] && case ${{COMP_WORDS[1]}} in
+{}  esac
+  ((COMP_CWORD == 1)) && words='{}'
+  [[ $3 == --device ]] && words=$("$1" devices --format csv | tail -n +2 | cut -d, -f1)
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}}
+complete -o default -F _tune tune
+)",
+                     cases, names);
+}
+
+}  // namespace tune::cli

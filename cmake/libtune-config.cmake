@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+foreach(dependency fmt SQLite3 TBB tomlplusplus ZLIB)
+  find_dependency(${dependency})
+endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)
