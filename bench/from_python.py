@@ -83,7 +83,8 @@ def report_quality(path: Path) -> None:
             ours.append(min(recorded.values()) / recorded[tuple(pick[name] for name in CONFIG)])
             theirs.append(min(recorded.values()) / min(match))
     print(
-        f"{path.stem}, {len(ours)} of {len(times)} problems: quality {statistics.mean(ours):.3f}; NVIDIA's {statistics.mean(theirs):.3f}"
+        f"{path.stem}, {len(ours)} of {len(times)} problems: "
+        f"quality {statistics.mean(ours):.3f}; NVIDIA's {statistics.mean(theirs):.3f}"
     )
 
 

@@ -1,5 +1,6 @@
 """Each feature of the command, on a large input and on one of ten times the size."""
 
+import itertools
 import json
 import os
 import random
@@ -26,7 +27,7 @@ def coupled(n: int) -> str:
 
 def chain(n: int) -> str:
     names = ["a", "b", *(f"p{i}" for i in range(n - 2))]
-    rules = json.dumps([f"{x} + {y} != 5" for x, y in zip(names, names[1:], strict=False)])
+    rules = json.dumps([f"{x} + {y} != 5" for x, y in itertools.pairwise(names)])
     lists = "".join(f"{name} = [1, 2, 3, 4]\n" for name in names)
     return write("chain.toml", f"constraints = {rules}\n[parameters]\n{lists}{LAUNCH}")
 
@@ -44,7 +45,8 @@ def timings(n: int) -> str:
 
 
 def log(n: int) -> str:
-    entry = "ptxas info    : Compiling entry function 'k{}' for 'sm_80'\nptxas info    : Used 40 registers\n"
+    entry = "ptxas info    : Compiling entry function 'k{}' for 'sm_80'\n"
+    entry += "ptxas info    : Used 40 registers\n"
     return write("build.log", "".join(entry.format(i) for i in range(n)))
 
 
@@ -94,7 +96,8 @@ def main() -> None:
                 measure(arguments(n)) for n in (size, 10 * size)
             )
             print(
-                f"| {title} | {size:,} | {1000 * seconds:.0f} | {mib:.0f} | {more_seconds / seconds:.1f}x | {more_mib / mib:.1f}x |",
+                f"| {title} | {size:,} | {1000 * seconds:.0f} | {mib:.0f} | "
+                f"{more_seconds / seconds:.1f}x | {more_mib / mib:.1f}x |",
                 flush=True,
             )
 

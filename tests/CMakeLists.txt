@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /fuzz/[^/]*$)
 add_executable(tune_tests ${sources})
 tune_unity(tune_tests)
 target_compile_options(tune_tests PRIVATE -O1)

@@ -75,5 +75,7 @@ def test_pip_from_git():
 @slow
 def test_fetch_content():
     revision = run("git", "-C", ROOT, "rev-parse", "HEAD")
-    fetch = f"include(FetchContent)\nFetchContent_Declare(libtune GIT_REPOSITORY file://{ROOT} GIT_TAG {revision})\nFetchContent_MakeAvailable(libtune)"
+    fetch = f"""include(FetchContent)
+        FetchContent_Declare(libtune GIT_REPOSITORY file://{ROOT} GIT_TAG {revision})
+        FetchContent_MakeAvailable(libtune)"""
     check_cmake(readme("cmake").replace("find_package(libtune REQUIRED)", fetch))

@@ -1,0 +1,56 @@
+// Any input may be refused with an Error. Anything else that goes wrong is a fault.
+#include <libtune/compile/compiled_kernel.hpp>
+#include <libtune/io/json_writer.hpp>
+#include <libtune/jobs/request.hpp>
+#include <libtune/tune.hpp>
+
+namespace {
+
+using namespace tune;
+
+const RequestRules rules{.most_results = 100, .run = {.threads = 1, .time_limit_s = 0.2}};
+
+void try_request(std::string_view text) {
+  const std::string name = "request";
+  const Document document = parse_json(text, name);
+  const Field request(document, name);
+  const auto answer = request.find("problems") ? answer_batch
+                      : request.find("config") ? answer_explain
+                      : request.find("spec")   ? answer_rank
+                                               : answer_occupancy;
+  parse_json(json_text([&](RecordWriter& writer) { answer(request, rules, writer); }), name);
+}
+
+void try_kernel(const Kernel& kernel) {
+  static const Device device = find_device("h100-sxm");
+  rank(kernel, device, {.top = 3, .run = rules.run});
+}
+
+void try_expression(const std::string& text) {
+  static const Kernel plain = parse_kernel(
+      "parameters = {a = [0, 1, -3, 64], b = [0.5, 2.0], s = ['x', 'y']}\nlaunch = {block = 32, "
+      "grid = 1}");
+  Kernel kernel = plain;
+  kernel.space.constraints = {{text}};
+  try_kernel(kernel);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
+  const std::string text(data, size);
+  if (is_cubin(text)) {
+    parse_cubin(text, "cubin");
+  } else if (text.starts_with("ptxas")) {
+    for (const CompiledKernel& kernel : parse_ptxas_log(text, "log")) (void)kernel.name();
+  } else if (text.starts_with('=')) {
+    try_expression(text.substr(1));
+  } else if (text.starts_with('{')) {
+    try_request(text);
+  } else {
+    try_kernel(parse_kernel(text));
+  }
+  return 0;
+} catch (const Error&) {
+  return 0;
+}
