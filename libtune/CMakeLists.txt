@@ -27,7 +27,7 @@ target_link_libraries(libtune PRIVATE
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE
                            $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_definitions(libtune PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+target_compile_definitions(libtune PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3 HWY_IS_DEBUG_BUILD=0)
 
 tune_embed(libtune architectures.inc libtune/device/data/architectures/*.toml)
 tune_embed(libtune products.inc libtune/device/data/products/*.toml)

@@ -78,7 +78,11 @@ std::string publish_token(int port) {
   }
   const std::filesystem::path path = token_path(std::to_string(port));
   const mode_t mask = umask(077);
-  create_directories(path.parent_path());
+  std::error_code failure;
+  create_directories(path.parent_path(), failure);
+  if (failure)
+    throw Error({path}, "cannot write the token: " + failure.message() +
+                            "; XDG_DATA_HOME names another folder");
   remove(path);
   replace_file(path, token + "\n");
   umask(mask);

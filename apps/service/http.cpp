@@ -74,7 +74,7 @@ class Server {
         asio::steady_timer pause(io_, std::chrono::milliseconds(20));
         co_await pause.async_wait(into(error));
       } else if (connections_.size() < 2 * most_connections) {
-        socket.set_option(tcp::no_delay(true), error);
+        std::ignore = socket.set_option(tcp::no_delay(true), error);
         asio::co_spawn(io_, converse(std::move(socket)), asio::detached);
       }
     }
@@ -102,7 +102,7 @@ class Server {
     error_code ignored;
     co_await done.async_wait(into(ignored));
     --lane.jobs;
-    socket.cancel(ignored);
+    std::ignore = socket.cancel(ignored);
     co_return response;
   }
 
@@ -173,7 +173,7 @@ class Server {
       co_await http::async_write(stream, reply, into(error));
       if (error) co_return;
       // Closing with a body unread would reset the connection, and lose the answer.
-      if (unread) stream.socket().shutdown(tcp::socket::shutdown_send, error);
+      if (unread) std::ignore = stream.socket().shutdown(tcp::socket::shutdown_send, error);
       if (unread) stream.expires_after(std::chrono::seconds(2));
       while (unread && !error)
         co_await stream.async_read_some(buffer.prepare(1 << 16), into(error));

@@ -55,7 +55,7 @@ std::size_t in_order(
     return actions;
   };
   with_threads(threads, [&] {
-    tbb::parallel_pipeline(static_cast<std::size_t>(4 * tbb::this_task_arena::max_concurrency()),
+    tbb::parallel_pipeline(4 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
                            tbb::make_filter<void, Rows>(tbb::filter_mode::serial_in_order, read) &
                                tbb::make_filter<Rows, Actions>(tbb::filter_mode::parallel, answer) &
                                tbb::make_filter<Actions, void>(tbb::filter_mode::serial_in_order,

@@ -56,12 +56,13 @@ std::optional<Value> cell_of(sqlite3_stmt* statement, int column) {
 
 Store::Store(std::string path) : path_(std::move(path)) {
   if (!path_.empty() && !std::filesystem::exists(path_)) {
-    std::error_code ignored;
-    std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
-    const int file = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0)
-      throw Error({path_}, "cannot make the store: " + std::generic_category().message(errno) +
-                               "; --store names another");
+    std::error_code failure;
+    std::filesystem::create_directories(std::filesystem::absolute(path_).parent_path(), failure);
+    const int file = failure ? -1 : ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (!failure && file < 0) failure = {errno, std::generic_category()};
+    if (failure)
+      throw Error({path_},
+                  "cannot make the store: " + failure.message() + "; --store names another");
     ::close(file);
   }
   sqlite3* database = nullptr;

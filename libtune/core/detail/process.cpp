@@ -31,8 +31,10 @@ class Child {
       : index(number), timeout_s_(timeout_s) {
     std::array<std::array<int, 2>, 2> pipes{};
     const pid_t parent = getpid();
-    if (pipe2(pipes[0].data(), O_CLOEXEC | O_NONBLOCK) != 0 ||
-        pipe2(pipes[1].data(), O_CLOEXEC | O_NONBLOCK) != 0 || (pid_ = fork()) < 0) {
+    const bool piped = pipe2(pipes[0].data(), O_CLOEXEC | O_NONBLOCK) == 0 &&
+                       pipe2(pipes[1].data(), O_CLOEXEC | O_NONBLOCK) == 0;
+    pid_ = piped ? fork() : -1;
+    if (pid_ < 0) {
       throw Error(std::string("cannot start a process: ") + std::strerror(errno));
     }
     setpgid(pid_, pid_);

@@ -63,7 +63,7 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
     expr::Graph& graph = job.scope.graph();
     const expr::Formula holds(graph, graph.apply(expr::Op::select, job.scope.compile(constraint),
                                                  graph.constant({1.0}), graph.constant({0.0})));
-    if ((graph[holds.id()].reads & ~job.read) << (job.read.size() - parameters) != 0)
+    if (((graph[holds.id()].reads & ~job.read) << (job.read.size() - parameters)).any())
       throw Error("a constraint separates variants");
     outcome = select(holds, outcome, min(outcome * 0, 0) + rejected_outcome);
   }

@@ -105,6 +105,11 @@ std::size_t Cursor::select(std::size_t size) {
   return kernels_.select_nonzero(verdicts_.data(), verdicts_.size(), lists_[selected], size);
 }
 
+std::span<const std::int64_t> Cursor::probe(const Slice& slice) {
+  run_on_slice(step_.probe, probe_, slice);
+  return {lists_[selected], select(slice.size)};
+}
+
 bool Cursor::next(Monitor& monitor) {
   compacted_ = false;
   if (verdicts_.empty()) {
@@ -126,8 +131,7 @@ bool Cursor::next(Monitor& monitor) {
     if (pending_.begin == pending_.end) {
       if (range_.begin == range_.end) break;
       probed_ = take_slice(monitor);
-      run_on_slice(step_.probe, probe_, probed_);
-      pending_ = {0, select(probed_.size)};
+      pending_ = {0, probe(probed_).size()};
     }
     const std::size_t taken = std::min(pending_.end - pending_.begin, batch_rows - size);
     const std::int64_t* selection = lists_[selected] + pending_.begin;

@@ -24,6 +24,17 @@ class Cursor {
 
   /// Moves to the next batch. False when there is none.
   bool next(Monitor& monitor);
+  /// In place of next(), where only the survivors matter: calls visit(row, first parent, offsets of
+  /// the parents under which that row survives). False, with nothing done, if the order does not
+  /// allow it.
+  template <class Visit>
+  bool probe_by_row(Monitor& monitor, Visit visit) {
+    while (across_parents_ && range_.begin < range_.end) {
+      const Slice slice = take_slice(monitor);
+      visit(slice.first_row, slice.first_parent, probe(slice));
+    }
+    return across_parents_;
+  }
   /// Fills the batch with survivors drawn at random instead. Returns the share that survived.
   double sample(std::mt19937_64& random);
   /// Drops all but these rows from the columns. `parents` and `rows` no longer apply after it.
@@ -56,6 +67,7 @@ class Cursor {
   void run_on_list(const Step::Stage& stage, expr::Frame& frame, const std::int64_t* parents,
                    const std::int64_t* rows, std::size_t size);
   std::size_t select(std::size_t size);
+  std::span<const std::int64_t> probe(const Slice& slice);
 
   const Step& step_;
   const Cursor* above_;

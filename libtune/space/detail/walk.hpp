@@ -99,6 +99,13 @@ class Walk {
     }
     Cursor cursor(step, &above, range, Order::any);
     const Element* own = own_[step.number].data();
+    const auto add_row = [&](std::size_t row, std::size_t first_parent,
+                             std::span<const std::int64_t> parents) {
+      const Element element = own[row];
+      Element* parent_sums = sums + first_parent;
+      for (const std::int64_t parent : parents) algebra_.add(parent_sums[parent], element);
+    };
+    if (step.folds.empty() && cursor.probe_by_row(monitor_, add_row)) return;
     std::vector<Element> elements;
     while (cursor.next(monitor_)) {
       Element* parent_sums = sums + cursor.first_parent();
