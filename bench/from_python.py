@@ -4,7 +4,10 @@ import csv
 import os
 import random
 import statistics
+import subprocess
+import sys
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -61,6 +64,26 @@ def report_times() -> None:
     print(f"Pruning 200 Triton configs to 8: {median_us(lambda **s: prune(configs, s)):.0f} us")
 
 
+def report_large() -> None:
+    spec = """parameters = {a = "range(1, 400)", b = "range(1, 400)", c = "range(1, 400)"}
+        launch = {block = "32 + (a * b + c) % 900", grid = "a * b + c"}"""
+    tune = Path(sys.executable).with_name("tune")
+    command = [str(tune), "rank", "/dev/stdin", "--device=h100-sxm"]
+    space = libtune.Space("matmul", set={"BLOCK_M": range(1, 1001)})
+    shapes = [{"m": 16 * i} for i in range(1, 2001)]
+    jobs: dict[str, Callable[[], object]] = {
+        "64 million configurations ranked": lambda: libtune.rank(spec, "h100-sxm"),
+        "The same by the command": lambda: subprocess.check_output(command, input=spec.encode()),
+        "300,000 listed as columns": space.columns,
+        "300,000 listed as dicts": lambda: list(space),
+        "1,423 results as records": lambda: libtune.rank("matmul", "h100-sxm", top="all"),
+        "2,000 shapes, top 10": lambda: libtune.batch("matmul", "h100-sxm", shapes),
+        "2,000 shapes, a cover of 8": lambda: libtune.cover("matmul", "h100-sxm", shapes, 8),
+    }
+    for title, job in jobs.items():
+        print(f"{title}: {1000 * min(timeit.repeat(job, number=1, repeat=5)):.0f} ms")
+
+
 def report_quality(path: Path) -> None:
     """NVIDIA's choice is its first, of 32, whose tile was recorded, at that tile's best time."""
     times: dict[tuple[Any, ...], dict[tuple[int, ...], float]] = defaultdict(dict)
@@ -90,5 +113,6 @@ def report_quality(path: Path) -> None:
 
 if __name__ == "__main__":
     report_times()
+    report_large()
     for file in Path(os.environ.get("TUNE_DATA", "")).glob("measured/matmul/*.csv"):
         report_quality(file)

@@ -111,9 +111,31 @@ LaneFunction operation(Op op, bool small_whole) {
                     Op::minimum, Op::maximum, Op::or_else, Op::select>(op);
 }
 
-void multiply_add(Operand a, Operand b, const Operand& third, double* out, std::size_t size) {
-  map_with(a, b, third, out, size,
-           [](V x, V y, V z) HWY_ATTR { return hn::Add(hn::Mul(x, y), z); });
+template <Op Inner, Op Outer>
+void map_joined(Operand a, Operand b, const Operand& c, double* out, std::size_t size) {
+  map_with(a, b, c, out, size,
+           [](V x, V y, V z) HWY_ATTR { return compute<Outer>(compute<Inner>(x, y, z), z, z); });
+}
+
+template <Op Outer, Op... Inners>
+LaneFunction find_joined(Op inner) {
+  LaneFunction found = nullptr;
+  ((found = inner == Inners ? &map_joined<Inners, Outer> : found), ...);
+  return found;
+}
+
+LaneFunction joined(Op inner, Op outer) {
+  if (outer == Op::add)
+    return find_joined<Op::add, Op::multiply, Op::add, Op::divide, Op::maximum>(inner);
+  if (outer == Op::multiply)
+    return find_joined<Op::multiply, Op::multiply, Op::add, Op::subtract, Op::divide, Op::minimum,
+                       Op::maximum>(inner);
+  if (outer == Op::minimum)
+    return find_joined<Op::minimum, Op::multiply, Op::divide, Op::minimum, Op::maximum>(inner);
+  if (outer == Op::maximum)
+    return find_joined<Op::maximum, Op::multiply, Op::add, Op::divide, Op::minimum, Op::maximum>(
+        inner);
+  return nullptr;
 }
 
 void finite(Operand a, Operand /*b*/, const Operand& /*c*/, double* out, std::size_t size) {
@@ -217,7 +239,7 @@ void widen(const std::int32_t* column, double* out, std::size_t size) {
 
 const LaneKernels* kernels() {
   static constexpr LaneKernels table{
-      &operation, &multiply_add,   &finite,         &taint,  &repeat<double>, &repeat<std::int64_t>,
+      &operation, &joined,         &finite,         &taint,  &repeat<double>, &repeat<std::int64_t>,
       &spread,    &select_nonzero, &select_at_most, &narrow, &widen};
   return &table;
 }

@@ -28,8 +28,9 @@ using LaneFunction = void (*)(Operand a, Operand b, const Operand& c, double* ou
 struct LaneKernels {
   /// Null if the operation has no kernel. Whole operands within the exact limit allow a faster one.
   LaneFunction (*operation)(Op op, bool small_whole);
-  /// a * b + c, rounded twice as the two operations would be.
-  LaneFunction multiply_add;
+  /// outer(inner(a, b), c), rounded as the two operations would be. Null if there is no such
+  /// kernel.
+  LaneFunction (*joined)(Op inner, Op outer);
   /// a, with NaN for an infinity.
   LaneFunction finite;
   /// a, with NaN where b is NaN.

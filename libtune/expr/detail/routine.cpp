@@ -87,7 +87,7 @@ class RoutineBuilder {
 
   void build(std::span<const NodeId> outputs) {
     std::vector<Task> tasks = schedule(outputs);
-    join_multiply_adds(tasks);
+    join_pairs(tasks);
     for (Task& task : tasks | std::views::reverse) emit(task);
     for (const NodeId output : outputs) routine_.outputs_.push_back(slot(output, column_stride));
   }
@@ -136,22 +136,29 @@ class RoutineBuilder {
     return task;
   }
 
-  // A product that only one sum uses need not go through memory.
-  void join_multiply_adds(std::vector<Task>& tasks) {
-    const auto is_plain = [&](const Task& task, Op op) {
-      return graph_[task.id].op == op && task.kernel != nullptr &&
-             !graph_[task.id].facts.may_overflow;
+  // A result that only one operation uses need not go through memory.
+  void join_pairs(std::vector<Task>& tasks) {
+    const auto is_choice = [&](const Task& task) {
+      return graph_[task.id].op == Op::minimum || graph_[task.id].op == Op::maximum;
     };
-    for (Task& sum : tasks) {
-      for (std::size_t side = 0; side < 2 && is_plain(sum, Op::add) && sum.operands.size() == 2;
-           ++side) {
-        const NodeId id = sum.operands[side];
-        const auto product = std::ranges::lower_bound(tasks, id, std::greater(), &Task::id);
-        if (product == tasks.end() || product->id != id || uses_[id] != 1 ||
-            !is_plain(*product, Op::multiply))
+    const auto is_plain = [&](const Task& task) {
+      const bool needs_taint = is_choice(task) && std::ranges::any_of(task.operands, [&](NodeId n) {
+                                 return graph_[n].facts.may_fail;
+                               });
+      return task.kernel != nullptr && task.operands.size() == 2 && uses_[task.id] > 0 &&
+             !graph_[task.id].facts.may_overflow && !needs_taint;
+    };
+    for (Task& outer : tasks) {
+      // Between 0.0 and -0.0, the order of a choice's operands matters.
+      for (std::size_t side = 0; side < (is_choice(outer) ? 1 : 2) && is_plain(outer); ++side) {
+        const NodeId id = outer.operands[side];
+        const auto inner = std::ranges::lower_bound(tasks, id, std::greater(), &Task::id);
+        if (inner == tasks.end() || inner->id != id || uses_[id] != 1 || !is_plain(*inner))
           continue;
-        sum.operands = {product->operands[0], product->operands[1], sum.operands[1 - side]};
-        sum.kernel = kernels_.multiply_add;
+        const LaneFunction kernel = kernels_.joined(graph_[id].op, graph_[outer.id].op);
+        if (kernel == nullptr) continue;
+        outer.operands = {inner->operands[0], inner->operands[1], outer.operands[1 - side]};
+        outer.kernel = kernel;
         uses_[id] = 0;
       }
     }
@@ -199,7 +206,7 @@ class RoutineBuilder {
     if (node.facts.may_overflow) add(kernels_.finite, {to, to, to});
     // Arithmetic passes NaN on by itself; comparing and choosing do not.
     const bool compares = node.op >= Op::less && node.op <= Op::maximum;
-    const std::size_t lossy = compares ? 2 : node.op == Op::select ? 1 : 0;
+    const std::size_t lossy = compares && from.size() == 2 ? 2 : node.op == Op::select ? 1 : 0;
     for (std::size_t i = 0; i < lossy; ++i) {
       if (graph_[task.operands[i]].facts.may_fail) add(kernels_.taint, {to, from[i], to});
     }
