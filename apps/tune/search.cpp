@@ -77,8 +77,9 @@ Exit run_search(const Arguments& arguments, Output& out) {
                                 definition_of(kernel, device), study.join));
   }
 
-  double best_ms =
-      link.report().best() != nullptr ? link.report().best()->time_ms.value_or(HUGE_VAL) : HUGE_VAL;
+  double best_ms = HUGE_VAL;
+  const SearchReport so_far = link.report();
+  if (const Trial* best = so_far.best()) best_ms = best->time_ms.value_or(HUGE_VAL);
   SearchReport report = work_on(link, measure, replay ? SIZE_MAX : 5, [&](const Trial& trial) {
     best_ms = std::min(best_ms, trial.time_ms.value_or(HUGE_VAL));
     if (replay) return;

@@ -125,9 +125,7 @@ Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const
     if (std::ranges::count(kernel.space.only.names, axes[p].name) > 0 &&
         kernel.space.parameters[p] != as_written[p]) {
       // Rows replace a parameter's list, so its setting has to narrow them as a constraint.
-      std::vector<std::string> allowed;
-      for (const Value& value : axes[p].values) allowed.push_back(to_literal(value));
-      kernel.space.constraints.push_back({.text = axes[p].name + " in [" + join(allowed) + "]"});
+      kernel.space.constraints.push_back(one_of(axes[p].name, axes[p].values));
     }
   }
   return kernel;

@@ -163,11 +163,11 @@ bool Search::tell(const Trial& trial) {
   s.pending.erase(config.indices());
   const Trial& kept = s.report.trials.emplace_back(
       Trial{config.named_values(), trial.time_ms, trial.time_ms ? "" : trial.failure});
-  std::vector<Indices> more{config.indices()};
+  std::vector<Indices> more;
   if (!s.is_whole() && s.report.best() == &kept && s.pool.configs.size() < 2 * State::pool_size) {
     more = s.neighbours_of(config.indices());
-    more.push_back(config.indices());
   }
+  more.push_back(config.indices());
   std::erase_if(more, [&](const Indices& indices) { return s.place.contains(indices); });
   more.empty() ? s.learn(kept) : s.widen(more);
   return true;

@@ -36,6 +36,12 @@ void set_value(SpaceDescription& space, const std::string& name, const Value& va
               suggestion(name, known));
 }
 
+Expression one_of(const std::string& parameter, const std::vector<Value>& values) {
+  std::vector<std::string> literals;
+  for (const Value& value : values) literals.push_back(to_literal(value));
+  return {parameter + " in [" + join(literals) + "]"};
+}
+
 Parameter parse_parameter(const std::string& name, const std::string& values) {
   if (values.find_first_of("([*") != std::string::npos) {
     return {name, Expression{.text = values, .key = name}};

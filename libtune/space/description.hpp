@@ -50,6 +50,10 @@ void set_value(SpaceDescription& space, const std::string& name, const Value& va
 /// and a parameter may be given several values: "a,b,c" or "range(1, 9)".
 void set_value(SpaceDescription& space, const std::string& assignment);
 
+/// A constraint that keeps a parameter to these values. Unlike a new list, it also narrows given
+/// rows, and leaves each value at its index.
+Expression one_of(const std::string& parameter, const std::vector<Value>& values);
+
 /// The values that "a,b,c" or an expression such as "range(1, 9)" stands for.
 Parameter parse_parameter(const std::string& name, const std::string& values);
 

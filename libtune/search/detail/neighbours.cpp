@@ -1,6 +1,5 @@
 #include <libtune/search/detail/neighbours.hpp>
 
-#include <libtune/core/text.hpp>
 #include <libtune/space/space.hpp>
 
 #include <algorithm>
@@ -61,10 +60,9 @@ std::optional<Indices> ValueIndex::find(const NamedValues& values) const {
 SpaceDescription narrowed(SpaceDescription space, const Axes& axes,
                           const std::vector<Indices>& allowed) {
   for (std::size_t p = 0; p < axes.size(); ++p) {
-    std::vector<std::string> literals;
-    for (const std::uint32_t index : allowed[p])
-      literals.push_back(to_literal(axes[p].values[index]));
-    space.constraints.push_back({axes[p].name + " in [" + join(literals) + "]"});
+    std::vector<Value> values;
+    for (const std::uint32_t index : allowed[p]) values.push_back(axes[p].values[index]);
+    space.constraints.push_back(one_of(axes[p].name, values));
   }
   return space;
 }
