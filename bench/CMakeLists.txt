@@ -8,7 +8,7 @@ target_link_libraries(tune_bench PRIVATE libtune::libtune tune_oracle benchmark:
                       fmt::fmt)
 add_dependencies(tune_bench tune)
 
-foreach(report picks search)
+foreach(report picks default_picks search)
   add_executable(tune_bench_${report} quality/${report}.cpp)
   target_link_libraries(tune_bench_${report} PRIVATE libtune::libtune tune_oracle fmt::fmt)
   add_dependencies(tune_bench tune_bench_${report})

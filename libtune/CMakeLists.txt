@@ -3,6 +3,7 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS program_options GLOBAL)
 find_package(Eigen3 3.4 REQUIRED)
 find_package(fmt 9 REQUIRED GLOBAL)
 find_package(hwy 1.0 REQUIRED GLOBAL)
+find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED GLOBAL)
 find_package(pegtl 3.2 REQUIRED)
 find_package(SQLite3 3.35 REQUIRED GLOBAL)
@@ -22,7 +23,7 @@ target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
   "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json;taocpp::pegtl>"
-  fmt::fmt SQLite::SQLite3 TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
+  fmt::fmt ICU::uc SQLite::SQLite3 TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
   ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${CMAKE_DL_LIBS})
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE

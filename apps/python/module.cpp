@@ -175,8 +175,8 @@ void bind_ranker(nb::module_& m) {
       .def(nb::new_([](nb::handle arguments, int threads) {
         return released(arguments, [&](const Field& request) {
           const RequestRules rules = rules_of(threads);
-          return Ranker(kernel_in(request, rules), device_in(request, rules),
-                        rank_options_in(request, rules));
+          const Kernel kernel = kernel_in(request, rules);
+          return Ranker(kernel, device_in(request, rules), rank_options_in(request, rules, kernel));
         });
       }))
       .def("rank",

@@ -16,11 +16,18 @@ Exit run_batch(const Arguments& arguments, Output& out) {
   const Format format = format_of(arguments, batch_formats);
   if (format == Format::csv && arguments.operands.size() > 1)
     throw Error("specs have different columns, so CSV takes one; use --format jsonl");
-  const RankOptions options = rank_options_of(arguments);
+  const bool covers_all = arguments.has("cover") || format == Format::header;
+  const int threads = run_of(arguments).threads;
+  const auto options_for = [&](const Kernel& kernel) {
+    RankOptions options = rank_options_of(arguments, kernel);
+    options.spread = options.spread && !covers_all;
+    return options;
+  };
   std::vector<KernelRequest> kernels;
   for (const std::string& spec : arguments.operands)
     kernels.push_back(kernel_request(arguments, spec));
-  const std::vector<Ranker> rankers = load_rankers(kernels, devices_of(arguments), options, notice);
+  const std::vector<Ranker> rankers =
+      load_rankers(kernels, devices_of(arguments), options_for, notice);
   const std::string path = arguments.required("problems");
   ProblemReader reader(path == "-" ? "/dev/stdin" : path, problem_axes(rankers), notice);
   std::size_t rows = 0;
@@ -33,10 +40,9 @@ Exit run_batch(const Arguments& arguments, Output& out) {
 
   std::size_t faults = 0;
   bool all_served = true;
-  if (arguments.has("cover") || format == Format::header) {
+  if (covers_all) {
     const auto most = static_cast<std::size_t>(arguments.integer("cover", 1).value_or(INT32_MAX));
-    const std::vector<Cover> covers =
-        batch_cover(rankers, next, most, options.run.threads, notice, faults);
+    const std::vector<Cover> covers = batch_cover(rankers, next, most, threads, notice, faults);
     for (const Cover& cover : covers)
       all_served = all_served && std::ranges::all_of(cover.assignments, [](const Assignment& a) {
                      return a.config.has_value();
@@ -45,7 +51,7 @@ Exit run_batch(const Arguments& arguments, Output& out) {
   } else {
     BatchPrinter printer(out, format);
     faults = batch(
-        rankers, next, options.run.threads,
+        rankers, next, threads,
         [&](const Ranking& ranking) {
           return [&, text = printer.render(ranking), served = !ranking.results.empty()] {
             printer.print(text);

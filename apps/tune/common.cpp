@@ -13,7 +13,7 @@
 namespace tune::cli {
 namespace {
 
-std::vector<std::string> names_of(const std::vector<Format>& formats) {
+std::vector<std::string> format_names(const std::vector<Format>& formats) {
   constexpr std::array all{"table",  "json",     "csv",   "html", "jsonl",
                            "header", "markdown", "junit", "t4"};
   std::vector<std::string> names;
@@ -85,12 +85,12 @@ RunOptions run_of(const Arguments& arguments) {
 }
 
 Option format_option(const std::vector<Format>& formats) {
-  const std::vector<std::string> names = names_of(formats);
+  const std::vector<std::string> names = format_names(formats);
   return {"format", "FORMAT", join(names) + " (default: " + names[0] + ")"};
 }
 
 Format format_of(const Arguments& arguments, const std::vector<Format>& formats) {
-  const std::vector<std::string> names = names_of(formats);
+  const std::vector<std::string> names = format_names(formats);
   const std::string name = arguments.text("format").value_or(names[0]);
   if (name == "text") return Format::table;
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -140,18 +140,27 @@ InspectOptions inspect_options_of(const Arguments& arguments) {
 }
 
 Options result_options() {
-  return {{"top", "K|all", "how many results to give (default: 10)"},
-          {"expand", "", "list each variant as a result of its own"},
-          {"spread", "", "give the picks most likely to hold the best, not near-copies of one"}};
+  return {
+      {"top", "K|all", "how many results to give (default: 10)"},
+      {"expand", "", "list each variant as a result of its own"},
+      {"spread", "",
+       "give the picks most likely to hold the best, not near-copies of one (the default without "
+       "[work])"},
+      {"no-spread", "", "give the strict order (the default with [work], --expand or --top all)"}};
 }
 
-RankOptions rank_options_of(const Arguments& arguments) {
-  return {.top = arguments.text("top") == "all"
-                     ? all_results
-                     : static_cast<std::size_t>(arguments.integer("top", 1).value_or(10)),
-          .expand = arguments.has("expand"),
-          .spread = arguments.has("spread"),
-          .run = run_of(arguments)};
+RankOptions rank_options_of(const Arguments& arguments, const Kernel& kernel) {
+  if (arguments.has("spread") && arguments.has("no-spread"))
+    throw Error("give only one of --spread and --no-spread");
+  RankOptions options{
+      .top = arguments.text("top") == "all"
+                 ? all_results
+                 : static_cast<std::size_t>(arguments.integer("top", 1).value_or(10)),
+      .expand = arguments.has("expand"),
+      .run = run_of(arguments)};
+  options.spread = arguments.has("spread") ||
+                   (!arguments.has("no-spread") && spreads_by_default(kernel, options));
+  return options;
 }
 
 }  // namespace tune::cli

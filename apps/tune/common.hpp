@@ -41,6 +41,6 @@ InspectOptions inspect_options_of(const Arguments& arguments);
 
 /// --top, --expand and --spread.
 Options result_options();
-RankOptions rank_options_of(const Arguments& arguments);
+RankOptions rank_options_of(const Arguments& arguments, const Kernel& kernel);
 
 }  // namespace tune::cli

@@ -79,16 +79,18 @@ Command check_command() {
 }
 
 Command compare_command() {
-  return {"compare",
-          "OLD NEW",
-          2,
-          2,
-          "Fail if timings have slowed by more than a threshold and the noise.",
-          {{"threshold", "PERCENT", "the slowdown to allow (default: 5)"},
-           {"key", "NAME,...", "the columns that identify an entry (default: all but the time)"},
-           {"strict", "", "also fail a slowdown that has too few repeats to tell"},
-           format_option(gate_formats)},
-          run_compare};
+  return {
+      "compare",
+      "OLD NEW",
+      2,
+      2,
+      "Fail if timings have slowed by more than a threshold and the noise.",
+      {{"threshold", "PERCENT", "the slowdown to allow (default: 5)"},
+       {"key", "NAME,...", "the columns that identify an entry (default: all but the results)"},
+       {"strict", "",
+        "also fail what is inconclusive: a slowdown within the noise, or an entry that has gone"},
+       format_option(gate_formats)},
+      run_compare};
 }
 
 }  // namespace tune::cli

@@ -15,25 +15,23 @@ Exit run_occupancy(const Arguments& arguments, Output& out) {
                ? std::optional(parse_dimensions(arguments.required(name), "--" + name))
                : std::nullopt;
   };
-  const Block resources{
-      .registers = arguments.integer("registers", 0).value_or(0),
-      .static_shared_bytes =
-          parse_shared_bytes(arguments.text("static-shared").value_or("0"), "--static-shared")(
-              static_cast<int>(std::min(volume(dimensions("block").value_or(one_by_one)), 1e9))),
-      .barriers = arguments.integer("barriers", 0).value_or(1),
-      .carveout = arguments.integer("carveout", -1, 100).value_or(-1),
-      .max_threads = arguments.integer("max-threads", 1).value_or(0),
-      .opt_in = !arguments.has("no-opt-in"),
-      .accumulator_registers = arguments.integer("agprs", 0).value_or(0),
-      .scalar_registers = arguments.integer("sgprs", 0).value_or(0)};
-  const OccupancyAnswer result = answer(
-      device_of(arguments),
-      {.launch = {dimensions("block").value_or(one_by_one), resources, dimensions("grid"),
-                  dimensions("cluster").value_or(one_by_one)},
-       .sweep = !arguments.has("block"),
-       .shared_bytes = parse_shared_bytes(arguments.text("shared").value_or("0"), "--shared"),
-       .registers_known = arguments.has("registers"),
-       .keep_blocks = arguments.integer("keep-blocks", 1)});
+  const Block resources{.registers = arguments.integer("registers", 0).value_or(0),
+                        .barriers = arguments.integer("barriers", 0).value_or(1),
+                        .carveout = arguments.integer("carveout", -1, 100).value_or(-1),
+                        .max_threads = arguments.integer("max-threads", 1).value_or(0),
+                        .opt_in = !arguments.has("no-opt-in"),
+                        .accumulator_registers = arguments.integer("agprs", 0).value_or(0),
+                        .scalar_registers = arguments.integer("sgprs", 0).value_or(0)};
+  const OccupancyAnswer result =
+      answer(device_of(arguments),
+             {.launch = {dimensions("block").value_or(one_by_one), resources, dimensions("grid"),
+                         dimensions("cluster").value_or(one_by_one)},
+              .sweep = !arguments.has("block"),
+              .shared = {parse_shared_bytes(arguments.text("shared").value_or("0"), "--shared"),
+                         parse_shared_bytes(arguments.text("static-shared").value_or("0"),
+                                            "--static-shared")},
+              .registers_known = arguments.has("registers"),
+              .keep_blocks = arguments.integer("keep-blocks", 1)});
   print(out, result, format);
   return result.report.refusals.empty() ? Exit::answer : Exit::negative;
 }
@@ -52,7 +50,7 @@ Command occupancy_command() {
                 {"registers", "R", "registers a thread (AMD: VGPRs)"},
                 {"shared", "BYTES",
                  "dynamic shared memory: 4096, 48KiB or an expression such as '8 * threads'"},
-                {"static-shared", "BYTES", "static shared memory"},
+                {"static-shared", "BYTES", "static shared memory, in the same forms"},
                 {"barriers", "N", "named barriers: the highest number used, plus one (default: 1)"},
                 {"carveout", "PERCENT", "the preferred share of shared memory"},
                 {"max-threads", "N", "the kernel's launch bounds"},

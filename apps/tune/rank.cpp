@@ -11,7 +11,7 @@ const std::vector rank_formats{Format::table, Format::json, Format::csv, Format:
 
 Exit run_rank(const Arguments& arguments, Output& out) {
   const Format format = format_of(arguments, rank_formats);
-  const RankOptions options = rank_options_of(arguments);
+
   const Device device = device_of(arguments);
   KernelRequest request = kernel_request(arguments, arguments.operands[0]);
   request.additions = {arguments.all("define"),  arguments.all("where"),
@@ -19,7 +19,8 @@ Exit run_rank(const Arguments& arguments, Output& out) {
                        arguments.text("shared"), arguments.text("kernel"),
                        arguments.all("include"), arguments.all("nvrtc-option")};
   const Kernel kernel = load_kernel(request, device_facts(device), notice);
-  const Ranking ranking = rank_job(kernel, device, options, compile_options_of(arguments, kernel));
+  const Ranking ranking = rank_job(kernel, device, rank_options_of(arguments, kernel),
+                                   compile_options_of(arguments, kernel));
   clear_status();
   if (format == Format::csv) notice(heading(ranking) + "; " + describe(ranking.counts));
   print(out, ranking, format);

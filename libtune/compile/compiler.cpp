@@ -91,19 +91,23 @@ struct Compiler::State {
       options.notify("compiles are not cached: " + why);
   }
 
-  // All that decides the outcome but the macros. Nothing if that cannot be known.
-  std::optional<std::string> inputs_digest() {
+  [[nodiscard]] compile::Sources sources() const {
     std::vector<std::string> folders = values_of(flags, {"-I", "--include-path"});
     folders.emplace_back(fs::current_path());
     std::vector<fs::path> files{source.file};
     for (const std::string& header : values_of(flags, {"-include", "--pre-include"})) {
       for (const std::string& folder : folders) files.push_back(fs::path(folder) / header);
     }
-    const auto contents = compile::digest_with_includes(files, folders, nvrtc.include_folders);
-    if (!contents) notify_once("a header is named through a macro");
-    return contents ? std::optional(digest(
-                          {version(), nvrtc.identity, *contents, source.kernel, digest(flags)}))
-                    : std::nullopt;
+    return compile::scan_sources(files, folders, nvrtc.include_folders);
+  }
+
+  // All that decides the outcome but the macros. Nothing if that cannot be known.
+  std::optional<std::string> inputs_digest(const compile::Sources& found) {
+    if (found.is_incomplete) {
+      notify_once("a header is named through a macro");
+      return std::nullopt;
+    }
+    return digest({version(), nvrtc.identity, found.digest, source.kernel, digest(flags)});
   }
 
   [[nodiscard]] fs::path cache_file(const std::string& inputs,
@@ -154,13 +158,15 @@ Compiler::Compiler(const SourceDescription& source, const Architecture& architec
     flags.push_back("-arch=" + architecture.name);
   for (const std::string& folder : source.include)
     flags.push_back("-I" + fs::absolute(folder).string());
-  flags.insert(flags.end(), source.options.begin(), source.options.end());
+  std::ranges::copy_if(source.options, std::back_inserter(flags),
+                       [](const std::string& option) { return !trim(option).empty(); });
   for (const std::string& folder : state_->nvrtc.include_folders) flags.push_back("-I" + folder);
 }
 
 std::vector<CompileResult> Compiler::compile(const std::vector<NamedValues>& macros) {
   State& s = *state_;
-  const std::optional<std::string> inputs = s.inputs_digest();
+  const compile::Sources sources = s.sources();
+  const std::optional<std::string> inputs = s.inputs_digest(sources);
   std::vector<CompileResult> results(macros.size());
   std::vector<std::vector<std::string>> defines(macros.size());
   std::vector<std::size_t> missing;
@@ -179,7 +185,8 @@ std::vector<CompileResult> Compiler::compile(const std::vector<NamedValues>& mac
     // Not -D, which would reach NVRTC's built-in header too: a parameter named T breaks that.
     const std::string text =
         join(defines[missing[m]], "\n") + "\n#include \"" + s.source.file + "\"\n";
-    return report_of(translate(s.nvrtc, text, "configuration", s.source.kernel, s.flags));
+    return report_of(
+        translate(s.nvrtc, text, "configuration", s.source.kernel, s.flags, sources.marked));
   };
   const int at_once = s.options.threads > 0 ? s.options.threads : tbb::info::default_concurrency();
   run_isolated(
@@ -190,7 +197,7 @@ std::vector<CompileResult> Compiler::compile(const std::vector<NamedValues>& mac
         results[missing[m]] = result.value_or(CompileResult{
             .failure = "the compiler " + (run.failure.empty() ? "gave no answer" : run.failure)});
         // A time-out or a crash may not happen again, and a file may have been saved meanwhile.
-        if (result && inputs && s.inputs_digest() == inputs)
+        if (result && inputs && s.sources().digest == sources.digest)
           s.store(*inputs, defines[missing[m]], run.out);
         s.count_one();
       });

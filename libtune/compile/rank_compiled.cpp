@@ -170,6 +170,9 @@ class CompilingRanker {
       result.results.push_back({std::move(estimates[n]), n + 1, configs[n]});
     }
     result.is_spread = options_.spread;
+    if (!picks.empty())
+      result.tied_for_first =
+          static_cast<std::uint64_t>(std::ranges::count(outcomes, outcomes[picks[0]]));
     result.compilation = summary_;
     return result;
   }
@@ -195,7 +198,7 @@ class CompilingRanker {
       return std::make_tuple(scores[i], !knowledge_.has(i), std::cref(pool_.configs[i].indices()));
     });
     if (!options_.spread) return order.resize(std::min(order.size(), options_.top)), order;
-    Pool rescored{.has_work = pool_.has_work};
+    Pool rescored{.prior = pool_.prior};
     for (const std::size_t i : order) rescored.add(pool_.configs[i], scores[i], pool_.threads[i]);
     std::vector<std::size_t> picks = spread_over(rescored, options_.top);
     for (std::size_t& pick : picks) pick = order[pick];

@@ -26,7 +26,7 @@ Document parse_toml(std::string_view text, const std::string& file);
 Document parse_json(std::string_view text, const std::string& file, int first_line = 1);
 
 /// The same, but text that ends too soon is not an error: it sets `cut_short`, and loses the record
-/// that was still open, `record_depth` levels below the root.
+/// that was still open, `record_depth` levels below the root. NaN and Infinity are read as null.
 Document parse_json_records(std::string_view text, const std::string& file,
                             std::size_t record_depth, bool& cut_short);
 

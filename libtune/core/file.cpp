@@ -30,10 +30,12 @@ std::string InputFile::read() {
   std::array<char, 65536> piece;
   auto* file = static_cast<gzFile>(handle_.get());
   const int size = gzread(file, piece.data(), piece.size());
-  if (size >= 0) return {piece.data(), static_cast<std::size_t>(size)};
-  int code = 0;
+  if (size > 0) return {piece.data(), static_cast<std::size_t>(size)};
+  int code = Z_OK;
   gzerror(file, &code);
-  throw Error({path_}, code == Z_ERRNO ? "cannot read: " + std::generic_category().message(errno)
+  if (code == Z_OK) return "";
+  if (code == Z_BUF_ERROR) throw Error({path_}, "the gzip data is cut short");
+throw Error({path_}, code == Z_ERRNO ? "cannot read: " + std::generic_category().message(errno)
                                        : "the gzip data is damaged");
 }
 
@@ -41,12 +43,13 @@ std::string read_file(const std::string& path, std::size_t limit_bytes) {
   return InputFile(path).read_rest(limit_bytes);
 }
 
-std::string InputFile::read_rest(std::size_t limit_bytes) {
-  std::string bytes;
-  for (std::string piece = read(); !piece.empty(); piece = read()) {
+std::string InputFile::read_rest(std::size_t limit_bytes) { return read_pieces([this] { return read(); }, path_, limit_bytes); }
+
+std::string read_pieces(const std::function<std::string()>& next, const std::string& path, std::size_t limit_bytes) {
+std::string bytes; for (std::string piece = next(); !piece.empty(); piece = next()) {
     bytes += piece;
     if (bytes.size() > limit_bytes) {
-      throw Error({path_}, fmt::format("the file is past the limit of {} MiB", limit_bytes >> 20));
+      throw Error({path}, fmt::format("the file is past the limit of {} MiB", limit_bytes >> 20));
     }
   }
   return bytes;
@@ -70,12 +73,6 @@ void replace_file(const std::string& path, std::string_view contents) {
   const std::string cause = std::generic_category().message(errno);
   if (!in_place) std::filesystem::remove(written, ignored);
   throw Error({path}, "cannot write: " + cause);
-}
-
-void require_text(std::string_view bytes, const std::string& path) {
-  if (bytes.find('\0') != std::string_view::npos) {
-    throw Error({path}, "the file is not UTF-8 text; if it is UTF-16, save it again as UTF-8");
-  }
 }
 
 }  // namespace tune

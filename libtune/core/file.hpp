@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <functional>
 
 namespace tune {
 
@@ -12,12 +13,14 @@ class InputFile {
  public:
   explicit InputFile(std::string path);
 
-  /// The next piece, which is empty at the end. A gzipped file that was cut short ends early.
+  /// The next piece, which is empty at the end. Throws at the end of a gzip that is cut short.
   std::string read();
   /// All that is left; see read_file().
   std::string read_rest(std::size_t limit_bytes);
   /// The piece that read() will give.
   const std::string& peek();
+
+[[nodiscard]] const std::string& path() const { return path_; }
 
  private:
   std::string path_;
@@ -25,13 +28,13 @@ class InputFile {
   std::string peeked_;
 };
 
-/// A whole file. Throws once it has passed `limit_bytes`, so an endless one is refused too.
+/// A file's bytes. Throws once it has passed `limit_bytes`, so an endless one is refused too.
 std::string read_file(const std::string& path, std::size_t limit_bytes);
 
 /// Writes a file whole or not at all: a reader, or a crash, sees the old contents or the new.
 void replace_file(const std::string& path, std::string_view contents);
 
-/// Throws unless the bytes can be UTF-8 text; UTF-16 and binary files have NUL bytes.
-void require_text(std::string_view bytes, const std::string& path);
+/// Joins pieces until one is empty. Throws once they have passed `limit_bytes`.
+std::string read_pieces(const std::function<std::string()>& next, const std::string& path, std::size_t limit_bytes);
 
 }  // namespace tune

@@ -1,6 +1,6 @@
 #include <libtune/core/document.hpp>
 
-#include <libtune/core/file.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 
@@ -114,6 +114,28 @@ class Builder {
   std::vector<Document*> open_;
 };
 
+// Python and Google Benchmark write NaN and Infinity, which JSON lacks. Nothing if there are none.
+std::optional<std::string> with_null_for_non_finite(std::string_view text) {
+  std::string mended;
+  std::size_t copied = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"') in_string = !in_string;
+    if (c == '\\') ++i;
+    if (in_string || (c != 'N' && c != 'I')) continue;
+    const std::string_view word = c == 'N' ? "NaN" : "Infinity";
+    if (!text.substr(i).starts_with(word)) continue;
+    const std::size_t start = i > copied && text[i - 1] == '-' ? i - 1 : i;
+    mended += text.substr(copied, start - copied);
+    mended += "null";
+    copied = i + word.size();
+    i = copied - 1;
+  }
+  if (copied == 0) return std::nullopt;
+  return mended += text.substr(copied);
+}
+
 }  // namespace
 
 Document parse_json(std::string_view text, const std::string& file, int first_line) {
@@ -124,7 +146,8 @@ Document parse_json(std::string_view text, const std::string& file, int first_li
 Document parse_json_records(std::string_view text, const std::string& file,
                             std::size_t record_depth, bool& cut_short) {
   require_text(text, file);
-  Builder builder(text, file);
+  const std::optional<std::string> mended = with_null_for_non_finite(text);
+  Builder builder(mended ? *mended : text, file);
   Document document = builder.build(record_depth);
   cut_short = builder.cut_short();
   return document;

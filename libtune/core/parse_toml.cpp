@@ -1,6 +1,6 @@
 #include <libtune/core/document.hpp>
 
-#include <libtune/core/file.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 

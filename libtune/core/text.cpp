@@ -1,5 +1,7 @@
 #include <libtune/core/text.hpp>
 
+#include <libtune/core/text_file.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -46,7 +48,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::string printable(std::string_view text) {
-  std::string result(text);
+  const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 128; });
+  // Names of files and symbols can be any bytes. The mark keeps them from being taken for UTF-16.
+  std::string result = is_ascii ? std::string(text) : decoded("\uFEFF" + std::string(text));
   std::ranges::replace_if(result, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
   return result;
 }

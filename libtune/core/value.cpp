@@ -33,6 +33,13 @@ std::optional<double> to_number(const Value& value) {
   return std::nullopt;
 }
 
+Value canonical(const Value& value) {
+  const std::optional<double> number = to_number(value);
+  if (!number || std::holds_alternative<std::int64_t>(value)) return value;
+  const bool is_whole = *number == std::floor(*number) && std::abs(*number) < 0x1p63;
+  return is_whole ? Value(static_cast<std::int64_t>(*number)) : value;
+}
+
 std::string to_string(const Value& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "True" : "False";

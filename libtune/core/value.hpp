@@ -24,10 +24,22 @@ using NamedValues = std::vector<NamedValue>;
 
 const Value* find_value(const NamedValues& values, std::string_view name);
 
+/// The names of anything that has them.
+template <class Named>
+std::vector<std::string> names_of(const std::vector<Named>& list) {
+  std::vector<std::string> names;
+  names.reserve(list.size());
+  for (const Named& item : list) names.push_back(item.name);
+  return names;
+}
+
 inline bool is_text(const Value& value) { return std::holds_alternative<std::string>(value); }
 
 /// The number that a value stands for. Booleans are 0 and 1; text has none.
 std::optional<double> to_number(const Value& value);
+
+/// One form for values that Python takes as equal: 1.0 and True both give 1.
+Value canonical(const Value& value);
 
 /// As Python's str() writes it: True, 3, 2.0, fp16.
 std::string to_string(const Value& value);

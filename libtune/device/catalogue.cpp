@@ -6,6 +6,8 @@
 #include <libtune/device/detect.hpp>
 #include <libtune/device/device_file.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <tuple>
@@ -36,6 +38,22 @@ std::optional<std::string> capability_name(std::string_view text) {
   std::erase(name, '.');
   if (name.ends_with('a') || name.ends_with('f')) name.pop_back();
   return "sm_" + name;
+}
+
+// Whether an id starts with these whole words, as "h100-pcie" does with "h100", and "l40s" does not
+// with "l40".
+bool is_of_family(const std::string& id, const std::string& plain) {
+  for (std::size_t dash = id.find('-'); dash != std::string::npos; dash = id.find('-', dash + 1)) {
+    if (plain_name(id.substr(0, dash)) == plain) return true;
+  }
+  return false;
+}
+
+std::string advice_for_unlisted(const std::optional<Device>& alike) {
+  const std::string capability =
+      alike ? fmt::format(" ({} has {})", alike->id, alike->architecture.name) : ", such as sm_89,";
+  return "; for a part that 'tune devices' does not list, give its capability" + capability +
+         " and --sm-count, or a device file";
 }
 
 auto age(const Architecture& architecture) {
@@ -71,25 +89,26 @@ Architecture find_architecture(const std::string& capability) {
 Device find_product(const std::string& name) {
   if (auto exact = embedded::product(name)) return std::move(*exact);
   const std::string plain = plain_name(name);
-  std::vector<std::string> partial;
+  std::vector<std::string> family;
+  std::optional<Device> alike;
   for (const Device& device : products()) {
-    if (plain_name(device.id) == plain) return device;
-    bool part = plain.size() >= 3 && plain_name(device.id).find(plain) != std::string::npos;
-    for (const std::string& driver_name : device.driver_names) {
-      if (plain_name(driver_name) == plain && !device.driver_name_is_shared) return device;
-      part =
-          part || (plain.size() >= 3 && plain_name(driver_name).find(plain) != std::string::npos);
-    }
-    if (part) partial.push_back(device.id);
+    const bool has_name = std::ranges::count(device.driver_names, plain, plain_name) > 0;
+    if (plain_name(device.id) == plain || (has_name && !device.driver_name_is_shared))
+      return device;
+    if (is_of_family(device.id, plain) || has_name) family.push_back(device.id);
+    if (has_name || (!alike && plain.size() >= 3 && plain_name(device.id).starts_with(plain)))
+      alike = device;
   }
-  if (!partial.empty()) {
-    throw Error("the device " + quote(name) + " is ambiguous; near matches: " + join(partial));
+  if (family.size() > 1)
+    throw Error("the device " + quote(name) + " is ambiguous; name one of " + join(family));
+  if (alike && std::ranges::count(alike->driver_names, plain, plain_name) > 0) {
+    throw Error(fmt::format("several products report the name {}, and the catalogue has only {}{}",
+                            quote(name), alike->id, advice_for_unlisted(alike)));
   }
   std::vector<std::string> near = near_matches(plain, embedded::product_ids());
-  near.resize(std::min<std::size_t>(near.size(), 5));
+  near.resize(alike ? 0 : std::min<std::size_t>(near.size(), 5));
   throw Error("unknown device " + quote(name) +
-              (near.empty() ? "" : "; near matches: " + join(near)) +
-              "; 'tune devices' lists the catalogue, and a device file describes any other part");
+              (near.empty() ? "" : "; names like it: " + join(near)) + advice_for_unlisted(alike));
 }
 
 bool names_outside_catalogue(const std::string& name) {

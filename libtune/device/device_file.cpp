@@ -1,7 +1,7 @@
 #include <libtune/device/device_file.hpp>
 
 #include <libtune/core/document.hpp>
-#include <libtune/core/file.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/core/toml_text.hpp>
@@ -137,7 +137,7 @@ Device parse_device(std::string_view text, const std::string& file) {
 }
 
 Device read_device(const std::string& path) {
-  return parse_device(read_file(path, limits::spec_file_bytes), path);
+  return parse_device(read_text_file(path, limits::spec_file_bytes), path);
 }
 
 std::string to_toml(const Device& device) {

@@ -1,7 +1,7 @@
 #include <libtune/io/lock_file.hpp>
 
 #include <libtune/core/document.hpp>
-#include <libtune/core/file.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/core/toml_text.hpp>
@@ -93,7 +93,7 @@ std::string to_toml(Lock lock) {
 }
 
 Lock read_lock(const std::string& path) {
-  const Document document = parse_toml(read_file(path, limits::spec_file_bytes), path);
+  const Document document = parse_toml(read_text_file(path, limits::spec_file_bytes), path);
   const Field root(document, path);
   if (root.at("version").integer(1, INT32_MAX) > lock_version)
     root.at("version").fail("the lock is from a newer libtune");

@@ -19,6 +19,27 @@ std::string or_unknown(const std::optional<Number>& number) {
   return number ? std::to_string(*number) : "unknown";
 }
 
+// Empty if nothing ties.
+std::string describe_ties(const Ranking& ranking) {
+  constexpr std::size_t most_named = 5;
+  std::vector<std::string> ties;
+  if (ranking.tied_for_first > 1)
+    ties.push_back(grouped(ranking.tied_for_first) + " results tie for first");
+  const std::vector<Candidate>& results = ranking.results;
+  for (std::size_t first = 0, last = 0; first < results.size() && !ranking.is_spread;
+       first = ++last) {
+    while (last + 1 < results.size() && results[last + 1].score == results[first].score) ++last;
+    if (last == first || (first == 0 && ranking.tied_for_first > 1)) continue;
+    if (ties.size() == most_named) {
+      ties.emplace_back("more tie below");
+      break;
+    }
+    ties.push_back(
+        fmt::format("ranks {} {} {} tie", first + 1, last == first + 1 ? "and" : "to", last + 1));
+  }
+  return ties.empty() ? "" : "The model cannot tell all of them apart: " + join(ties) + ".";
+}
+
 void print_csv(Output& out, const Ranking& ranking) {
   CsvWriter writer(out, ranking.results.empty());
   for (const Candidate& result : ranking.results)
@@ -94,13 +115,14 @@ std::vector<std::string> footnotes(const Ranking& ranking) {
   notes.emplace_back(ranking.results[0].score_is_time
                          ? "Times are estimates from the spec's [work], and are better for "
                            "ordering than as figures."
-                         : "The score is an estimate from the launch alone: time relative to an "
-                           "ideal launch, 1 at best. A [work] section picks much better.");
+                         : "The score comes from the launch alone and from rules of thumb, 1 at "
+                           "best. A [work] section picks much better.");
   if (!ranking.quality.empty()) notes.push_back(printable(ranking.quality));
   if (ranking.is_spread)
     notes.emplace_back(
         "The picks are spread: each is the best to try next if those above it are no better than "
-        "estimated.");
+        "estimated. --no-spread gives the strict order.");
+  if (std::string ties = describe_ties(ranking); !ties.empty()) notes.push_back(std::move(ties));
   if (any([](const Candidate& c) { return c.registers_origin == Origin::estimated; })) {
     notes.emplace_back(
         "The resources of results that were not compiled are estimates from those that were.");

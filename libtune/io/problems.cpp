@@ -11,8 +11,7 @@ namespace tune {
 namespace {
 
 std::vector<std::string> names_with_weight(const Axes& known) {
-  std::vector<std::string> names;
-  for (const Axis& axis : known) names.push_back(axis.name);
+  std::vector<std::string> names = names_of(known);
   if (std::ranges::count(names, "weight") == 0) names.emplace_back("weight");
   return names;
 }
@@ -35,17 +34,21 @@ ProblemRow row_or_fault(const SourcePosition& position, Read read) {
 
 class CsvProblems {
  public:
-  CsvProblems(InputFile file, const std::string& path, const Axes& known,
+  CsvProblems(TextFile file, const std::string& path, const Axes& known,
               const std::function<void(const std::string&)>& notify)
-      : path_(path), file_(std::move(file), path, names_with_weight(known)) {
+      : path_(path), file_(std::move(file), names_with_weight(known)) {
     std::vector<std::string> unread = file_.header().cells;
     for (const std::string& name : names_with_weight(known)) {
       const auto column = file_.column(name);
       if (!column) continue;
       unread[*column].clear();
       const auto axis = std::ranges::find(known, name, &Axis::name);
-      if (axis == known.end()) weight_ = column;
-      if (axis != known.end()) readers_.emplace_back(name, CellReader(*axis, *column));
+      if (axis != known.end()) {
+        readers_.emplace_back(name, CellReader(file_, *axis, *column));
+      } else {
+        weight_ = column;
+        file_.expect_numbers(*column, /*whole=*/false);
+      }
     }
     std::erase(unread, "");
     if (!unread.empty())
@@ -75,7 +78,7 @@ class CsvProblems {
 
 class JsonProblems {
  public:
-  JsonProblems(InputFile file, std::string path, const Axes& known)
+  JsonProblems(TextFile file, std::string path, const Axes& known)
       : file_(std::move(file)),
         position_{std::move(path)},
         names_(names_with_weight(known)),
@@ -119,7 +122,7 @@ class JsonProblems {
     return buffer_.substr(first, end - first);
   }
 
-  InputFile file_;
+  TextFile file_;
   SourcePosition position_;
   std::vector<std::string> names_;
   bool weighted_;
@@ -131,16 +134,21 @@ class JsonProblems {
 
 ProblemReader::ProblemReader(const std::string& path, const Axes& known,
                              const std::function<void(const std::string&)>& notify) {
-  InputFile file(path);
+  TextFile file(path);
   if (starts_as_json(file.peek()) || path.ends_with(".jsonl")) {
     next_ = [reader = std::make_shared<JsonProblems>(std::move(file), path, known)] {
       return reader->next();
     };
   } else {
     next_ = [reader = std::make_shared<CsvProblems>(std::move(file), path, known, notify)] {
-      return reader->next();
-    };
-  }
+      return reader->next(); }; } }
+
+std::optional<ProblemRow> ProblemReader::next() try {
+  return next_ ? next_() : std::nullopt;
+} catch (const Error& error) {
+  // The rows before it are still to be answered.
+  next_ = nullptr;
+  return ProblemRow{.fault = error.what()};
 }
 
 }  // namespace tune

@@ -24,7 +24,8 @@ class ProblemReader {
   ProblemReader(const std::string& path, const Axes& known,
                 const std::function<void(const std::string&)>& notify);
 
-  std::optional<ProblemRow> next() { return next_(); }
+  /// If the rest of the file cannot be read, the last row is a fault that says why.
+std::optional<ProblemRow> next();
 
  private:
   std::function<std::optional<ProblemRow>()> next_;

@@ -74,6 +74,8 @@ void write_fields(RecordWriter& writer, const Ranking& ranking) {
     });
   }
   writer.field("notes", footnotes(ranking));
+  writer.field("spread", ranking.is_spread);
+  writer.field("tied_for_first", ranking.tied_for_first);
   writer.objects("results", ranking.results,
                  [&](const Candidate& result) { write_fields(writer, result); });
 }

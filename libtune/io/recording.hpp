@@ -1,5 +1,6 @@
 #pragma once
 
+#include <libtune/regress/timings.hpp>
 #include <libtune/space/config.hpp>
 
 #include <optional>
@@ -11,10 +12,10 @@ namespace tune {
 struct Measurement {
   /// In the order of the recording's names.
   std::vector<Value> values{};
-  /// Nothing if it failed.
+  /// Nothing if it failed or was skipped.
   std::optional<double> time_ms{};
-  /// The single runs, where the file has them.
-  std::vector<double> runs_ms{};
+  /// What else the file says, such as the single runs.
+  Timing details{};
 };
 
 /// Timings of configurations, as some tuner recorded them.
@@ -24,9 +25,11 @@ struct Recording {
   std::vector<Measurement> measurements{};
   /// The file ends in the middle of a record, which is left out.
   bool cut_short = false;
+  /// Some of the names may be those of results, such as a rate, and not of what was run.
+  bool may_have_results = false;
 };
 
-/// From CSV, T4 or a Kernel Tuner cache, gzipped or not. Only the `wanted` names are read, with
+/// From any format that docs/files.md lists, gzipped or not. Only the `wanted` names are read, with
 /// values of their kind; with none wanted, all are.
 Recording read_recording(const std::string& path, const Axes& wanted = {});
 

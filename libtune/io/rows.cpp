@@ -10,13 +10,14 @@
 
 namespace tune {
 
-CellReader::CellReader(const Axis& axis, std::size_t column) : column_(column) {
+CellReader::CellReader(CsvReader& file, const Axis& axis, std::size_t column) : column_(column) {
   for (const Value& value : axis.values) {
     if (is_text(value)) texts_.push_back(std::get<std::string>(value));
     has_numbers_ = has_numbers_ || !is_text(value);
     has_floats_ = has_floats_ || std::holds_alternative<double>(value);
   }
   std::ranges::sort(texts_);
+if (texts_.empty()) file.expect_numbers(column, !has_floats_);
 }
 
 Value CellReader::read(const CsvReader& file, const CsvRow& row) const {
@@ -38,15 +39,13 @@ Value CellReader::read(const CsvReader& file, const CsvRow& row) const {
 }
 
 Rows read_rows(const std::string& path, const Axes& axes) {
-  std::vector<std::string> names;
-  for (const Axis& axis : axes) names.push_back(axis.name);
-  CsvReader file(path, names);
+  CsvReader file(path, names_of(axes));
   Rows rows;
   std::vector<CellReader> readers;
   for (const Axis& axis : axes) {
     if (const auto column = file.column(axis.name)) {
       rows.names.push_back(axis.name);
-      readers.emplace_back(axis, *column);
+      readers.emplace_back(file, axis, *column);
     }
   }
   rows.columns.resize(readers.size());

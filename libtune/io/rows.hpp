@@ -11,7 +11,7 @@ namespace tune {
 /// A cell, as a value of the kind that an axis has. Throws if it cannot be one.
 class CellReader {
  public:
-  CellReader(const Axis& axis, std::size_t column);
+  CellReader(CsvReader& file, const Axis& axis, std::size_t column);
   [[nodiscard]] Value read(const CsvReader& file, const CsvRow& row) const;
 
  private:

@@ -1,7 +1,7 @@
 #include <libtune/io/spec.hpp>
 
 #include <libtune/core/detail/embedded_file.hpp>
-#include <libtune/core/file.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/io/detail/spec_formats.hpp>
@@ -59,11 +59,18 @@ Kernel parse(std::string_view text, const std::string& file, Sections sections, 
 }
 
 Kernel load(const std::string& spec, Sections sections, int imports_left) {
-  return parse(read_file(spec, limits::spec_file_bytes), spec, sections, imports_left);
+  return parse(read_text_file(spec, limits::spec_file_bytes), spec, sections, imports_left);
 }
 
 Kernel checked(Kernel kernel) {
   if (kernel.space.parameters.empty()) throw Error({kernel.file}, "the spec has no parameters");
+  const NamedValues& problem = kernel.space.problem;
+  for (const AllowedValues& rule : kernel.space.allowed) {
+    if (find_value(problem, rule.name) != nullptr) continue;
+    throw Error({kernel.file}, "[allowed] has " + quote(rule.name) +
+                                   ", which is not a problem value" +
+                                   suggestion(rule.name, names_of(problem)));
+  }
   return kernel;
 }
 

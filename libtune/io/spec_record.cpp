@@ -13,6 +13,16 @@ std::vector<std::string> texts_of(const std::vector<Expression>& expressions) {
   return texts;
 }
 
+void write_allowed(RecordWriter& writer, const AllowedValues& rule) {
+  if (rule.values.empty()) {
+    writer.field("least", rule.least);
+    writer.field("most", rule.most);
+  } else {
+    writer.field("values", rule.values);
+    writer.field("aliases", rule.aliases);
+  }
+}
+
 void write_work(RecordWriter& writer, const WorkDescription& work) {
   for (const auto& [key, expression] : work.facts) writer.field(key, expression.text);
   for (std::size_t kind = 0; kind < io::access_lists.size(); ++kind) {
@@ -34,6 +44,10 @@ void write_fields(RecordWriter& writer, const Kernel& kernel) {
   writer.field("quality", kernel.quality);
   writer.field("constraints", texts_of(kernel.space.constraints));
   writer.field("problem", kernel.space.problem);
+  writer.field("allowed", [&] {
+    for (const AllowedValues& rule : kernel.space.allowed)
+      writer.field(rule.name, [&] { write_allowed(writer, rule); });
+  });
   writer.field("parameters", [&] {
     for (const Parameter& parameter : kernel.space.parameters) {
       const auto* expression = std::get_if<Expression>(&parameter.values);

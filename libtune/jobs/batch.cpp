@@ -70,17 +70,20 @@ std::size_t in_order(
 }  // namespace
 
 std::vector<Ranker> load_rankers(const std::vector<KernelRequest>& kernels,
-                                 const std::vector<Device>& devices, RankOptions options,
+                                 const std::vector<Device>& devices,
+                                 const std::function<RankOptions(const Kernel&)>& options_for,
                                  const Notify& notify) {
-  // The threads are the batch's, and progress within one problem says little.
-  options.run.threads = options.run.threads == 1 ? 1 : 0;
-  options.run.on_progress = {};
   std::vector<Ranker> rankers;
   for (const KernelRequest& request : kernels) {
     for (const Device& device : devices) {
       require_sm_count(device);
       const Notify once = &device == &devices.front() ? notify : [](const std::string&) {};
-      rankers.emplace_back(load_kernel(request, device_facts(device), once), device, options);
+      const Kernel kernel = load_kernel(request, device_facts(device), once);
+      RankOptions options = options_for(kernel);
+      // The threads are the batch's, and progress within one problem says little.
+      options.run.threads = options.run.threads == 1 ? 1 : 0;
+      options.run.on_progress = {};
+      rankers.emplace_back(kernel, device, options);
     }
   }
   return rankers;

@@ -12,7 +12,8 @@ using NextProblem = std::function<std::optional<ProblemRow>()>;
 
 /// One for each kernel on each device, kernel by kernel.
 std::vector<Ranker> load_rankers(const std::vector<KernelRequest>& kernels,
-                                 const std::vector<Device>& devices, RankOptions options,
+                                 const std::vector<Device>& devices,
+                                 const std::function<RankOptions(const Kernel&)>& options_for,
                                  const Notify& notify);
 
 /// The problem values of all the rankers' kernels.

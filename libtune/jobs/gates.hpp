@@ -16,7 +16,7 @@ Lock lock_job(const std::string& path, LockInputs inputs, const CompileOptions& 
 GateReport check_job(const std::string& path, const std::vector<std::string>& files,
                      const CompileOptions& compile);
 
-/// `keys` are the columns that identify an entry; with none, all but the time and the status do.
+/// `keys` are the columns that identify an entry; with none, they are inferred.
 GateReport compare_job(const std::string& before, const std::string& after,
                        const std::vector<std::string>& keys, const CompareOptions& options,
                        const Notify& notify);

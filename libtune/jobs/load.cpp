@@ -114,20 +114,12 @@ void notify_of_missing_columns(const std::string& file, const Axes& parameters,
 
 Kernel load_kernel(const KernelRequest& request, const NamedValues& facts, const Notify& notify) {
   Kernel kernel = kernel_for(request);
-  const std::vector<Parameter> as_written = kernel.space.parameters;
   for (const std::string& setting : request.settings) set_value(kernel.space, setting);
   if (!request.only) return kernel;
 
   const Axes axes = axes_of(kernel.space, facts);
-  kernel.space.only = read_rows(*request.only, axes);
+  set_rows(kernel.space, read_rows(*request.only, axes));
   notify_of_missing_columns(*request.only, axes, kernel.space.only.names, notify);
-  for (std::size_t p = 0; p < axes.size(); ++p) {
-    if (std::ranges::count(kernel.space.only.names, axes[p].name) > 0 &&
-        kernel.space.parameters[p] != as_written[p]) {
-      // Rows replace a parameter's list, so its setting has to narrow them as a constraint.
-      kernel.space.constraints.push_back(one_of(axes[p].name, axes[p].values));
-    }
-  }
   return kernel;
 }
 

@@ -46,7 +46,7 @@ std::vector<MeasuredProblem> load_measured(const Kernel& kernel, const NamedValu
     if (is_new) {
       SpaceDescription& space = problems.emplace_back(MeasuredProblem{kernel}).kernel.space;
       for (std::size_t c = 0; c < sizes.size(); ++c) set_value(space, recording.names[c], sizes[c]);
-      space.only = {blank.names, std::vector<std::vector<Value>>(config.size())};
+      set_rows(space, {blank.names, std::vector<std::vector<Value>>(config.size())});
       repeats.emplace_back();
     }
     MeasuredProblem& problem = problems[which->second];

@@ -49,9 +49,14 @@ Device remembered_device(const std::string& name) {
   return known.emplace(name, find_in_catalogue(name)).first->second;
 }
 
-bool has_shared_formula(const Field& request) {
-  const auto shared = request.find("shared");
-  return shared && is_text(shared->value());
+bool is_formula(const Field& request, std::string_view key) {
+  const auto field = request.find(key);
+  return field && is_text(field->value());
+}
+
+SharedBytes shared_bytes_in(const Field& request, const char* key) {
+  if (is_formula(request, key)) return parse_shared_bytes(request.at(key).text(), key);
+  return [bytes = int_in(request, key, 0).value_or(0)](int) { return bytes; };
 }
 
 }  // namespace
@@ -82,27 +87,24 @@ Kernel kernel_in(const Field& request, const RequestRules& rules) {
                                                        : read_template(spec.text());
   const auto settings = request.find("set");
   for (const Field& setting : settings ? settings->entries() : std::vector<Field>()) {
-    const auto parameter =
-        std::ranges::find(kernel.space.parameters, setting.key(), &Parameter::name);
-    if (setting.kind() == Document::Kind::list && parameter != kernel.space.parameters.end()) {
-      parameter->values = setting.values();
-    } else {
-      set_value(kernel.space, setting.key(), setting.value());
-    }
+    const bool is_list = setting.kind() == Document::Kind::list;
+    if (is_list && set_values(kernel.space, {setting.key(), setting.values()})) continue;
+    set_value(kernel.space, setting.key(), setting.value());
   }
-  if (const auto only = request.find("only")) kernel.space.only = rows_from(*only);
+  if (const auto only = request.find("only")) set_rows(kernel.space, rows_from(*only));
   return kernel;
 }
 
-RankOptions rank_options_in(const Field& request, const RequestRules& rules) {
-  RankOptions options{
-      .expand = flag_in(request, "expand"), .spread = flag_in(request, "spread"), .run = rules.run};
+RankOptions rank_options_in(const Field& request, const RequestRules& rules, const Kernel& kernel) {
+  RankOptions options{.expand = flag_in(request, "expand"), .run = rules.run};
   if (const auto top = request.find("top")) {
     const bool all = top->value() == Value("all") && rules.most_results == limits::results;
     options.top = all ? all_results
                       : static_cast<std::size_t>(
                             top->integer(1, static_cast<std::int64_t>(rules.most_results)));
   }
+  options.spread =
+      flag_in(request, "spread", !request.find("cover") && spreads_by_default(kernel, options));
   return options;
 }
 
@@ -125,8 +127,8 @@ void write_request(RecordWriter& writer, const Kernel& kernel, const Device& dev
 }
 
 bool is_quick_occupancy(const Field& request) {
-  return request.find("block") && !request.find("advice") && !has_shared_formula(request) &&
-         !is_whole_file(request.at("device").text());
+  return request.find("block") && !request.find("advice") && !is_formula(request, "shared") &&
+         !is_formula(request, "static_shared") && !is_whole_file(request.at("device").text());
 }
 
 void answer_occupancy(const Field& request, const RequestRules& rules, RecordWriter& writer) {
@@ -135,29 +137,25 @@ void answer_occupancy(const Field& request, const RequestRules& rules, RecordWri
       "cluster", "barriers",    "carveout",  "max_threads", "opt_in",        "agprs",
       "sgprs",   "keep_blocks", "advice",    "sm_count",    "gpc_layout"};
   request.allow_only(keys);
-  const bool formula = has_shared_formula(request);
-  const Block resources{
-      .registers = int_in(request, "registers", 0).value_or(0),
-      .static_shared_bytes = int_in(request, "static_shared", 0).value_or(0),
-      .dynamic_shared_bytes = formula ? 0 : int_in(request, "shared", 0).value_or(0),
-      .barriers = int_in(request, "barriers", 0).value_or(1),
-      .carveout = int_in(request, "carveout", -1, 100).value_or(-1),
-      .max_threads = int_in(request, "max_threads", 1).value_or(0),
-      .opt_in = flag_in(request, "opt_in", true),
-      .accumulator_registers = int_in(request, "agprs", 0).value_or(0),
-      .scalar_registers = int_in(request, "sgprs", 0).value_or(0)};
+
+  const Block resources{.registers = int_in(request, "registers", 0).value_or(0),
+                        .barriers = int_in(request, "barriers", 0).value_or(1),
+                        .carveout = int_in(request, "carveout", -1, 100).value_or(-1),
+                        .max_threads = int_in(request, "max_threads", 1).value_or(0),
+                        .opt_in = flag_in(request, "opt_in", true),
+                        .accumulator_registers = int_in(request, "agprs", 0).value_or(0),
+                        .scalar_registers = int_in(request, "sgprs", 0).value_or(0)};
   const auto block = sizes_in(request, "block");
   const bool advice = flag_in(request, "advice");
-  const OccupancyAnswer result =
-      answer(device_in(request, rules),
-             {.launch = {block.value_or(one_by_one), resources, sizes_in(request, "grid"),
-                         sizes_in(request, "cluster").value_or(one_by_one)},
-              .sweep = !block,
-              .shared_bytes = formula ? parse_shared_bytes(request.at("shared").text(), "shared")
-                                      : SharedBytes(),
-              .registers_known = request.find("registers").has_value(),
-              .keep_blocks = int_in(request, "keep_blocks", 1),
-              .advise = advice});
+  const OccupancyAnswer result = answer(
+      device_in(request, rules),
+      {.launch = {block.value_or(one_by_one), resources, sizes_in(request, "grid"),
+                  sizes_in(request, "cluster").value_or(one_by_one)},
+       .sweep = !block,
+       .shared = {shared_bytes_in(request, "shared"), shared_bytes_in(request, "static_shared")},
+       .registers_known = request.find("registers").has_value(),
+       .keep_blocks = int_in(request, "keep_blocks", 1),
+       .advise = advice});
   if (advice) return write_in_full(writer, result);
   write_fields(writer, result);
   writer.field("can_launch", result.report.refusals.empty());
@@ -165,14 +163,16 @@ void answer_occupancy(const Field& request, const RequestRules& rules, RecordWri
 
 void answer_rank(const Field& request, const RequestRules& rules, RecordWriter& writer) {
   request.allow_only(kernel_keys({"top", "expand", "spread"}));
-  write_fields(writer, rank(kernel_in(request, rules), device_in(request, rules),
-                            rank_options_in(request, rules)));
+  const Kernel kernel = kernel_in(request, rules);
+  write_fields(writer,
+               rank(kernel, device_in(request, rules), rank_options_in(request, rules, kernel)));
 }
 
 void answer_batch(const Field& request, const RequestRules& rules, RecordWriter& writer) {
   request.allow_only(kernel_keys({"top", "expand", "spread", "problems", "cover"}));
-  const RankOptions options = rank_options_in(request, rules);
-  const Ranker ranker(kernel_in(request, rules), device_in(request, rules), options);
+  const Kernel kernel = kernel_in(request, rules);
+  const RankOptions options = rank_options_in(request, rules, kernel);
+  const Ranker ranker(kernel, device_in(request, rules), options);
   std::vector<WeightedProblem> problems;
   const bool weighted = find_value(ranker.kernel().space.problem, "weight") == nullptr;
   for (const Field& row : request.at("problems").items()) {

@@ -24,7 +24,7 @@ std::vector<std::string> kernel_keys(std::vector<std::string> more = {});
 Device device_in(const Field& request, const RequestRules& rules);
 Kernel kernel_in(const Field& request, const RequestRules& rules);
 /// Its keys are top, expand and spread.
-RankOptions rank_options_in(const Field& request, const RequestRules& rules);
+RankOptions rank_options_in(const Field& request, const RequestRules& rules, const Kernel& kernel);
 /// Its own keys are seed and warm_start.
 Search search_in(const Field& request, const RequestRules& rules,
                  std::vector<std::vector<Trial>> more_runs = {});

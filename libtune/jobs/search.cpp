@@ -129,7 +129,7 @@ Measure replay_measure(const std::string& path, Kernel& kernel, const Device& de
   if (problems.empty())
     throw Error({path}, "it has no timings for " + printable(to_string(kernel.space.problem)) +
                             "; --set chooses the problem");
-  if (kernel.space.only.names.empty()) kernel.space.only = problems[0].kernel.space.only;
+  if (kernel.space.only.names.empty()) set_rows(kernel.space, problems[0].kernel.space.only);
   kernel.space.problem = problems[0].kernel.space.problem;
   return [recorded = std::move(problems[0])](const NamedValues& config) {
     std::vector<Value> values;

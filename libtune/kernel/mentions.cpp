@@ -7,6 +7,18 @@
 
 namespace tune {
 
+namespace {
+
+std::vector<const Expression*> expressions_of(const LaunchDescription& launch) {
+  std::vector<const Expression*> all;
+  for (const auto* dimensions : {&launch.block, &launch.grid, &launch.cluster}) {
+    for (const Expression& expression : *dimensions) all.push_back(&expression);
+  }
+  return all;
+}
+
+}  // namespace
+
 Names mentioned_by(const std::vector<const Expression*>& expressions,
                    const SpaceDescription& space) {
   const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
@@ -27,12 +39,12 @@ Names mentioned_by(const std::vector<const Expression*>& expressions,
   return names;
 }
 
+Names mentioned_by_launch(const Kernel& kernel) {
+  return mentioned_by(expressions_of(kernel.launch), kernel.space);
+}
+
 Names mentioned_by_model(const Kernel& kernel) {
-  std::vector<const Expression*> all;
-  for (const auto* dimensions :
-       {&kernel.launch.block, &kernel.launch.grid, &kernel.launch.cluster}) {
-    for (const Expression& expression : *dimensions) all.push_back(&expression);
-  }
+  std::vector<const Expression*> all = expressions_of(kernel.launch);
   for (const ResourceKey& key : resource_keys) {
     if (const auto& expression = kernel.resources.*key.described) all.push_back(&*expression);
   }

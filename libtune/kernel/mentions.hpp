@@ -14,6 +14,8 @@ using Names = std::set<std::string, std::less<>>;
 Names mentioned_by(const std::vector<const Expression*>& expressions,
                    const SpaceDescription& space);
 
+Names mentioned_by_launch(const Kernel& kernel);
+
 /// Those of the launch, the resources and the work: what the model is said to read. It goes by the
 /// text, so that it is the same for every problem and device.
 Names mentioned_by_model(const Kernel& kernel);

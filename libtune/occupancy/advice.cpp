@@ -76,24 +76,30 @@ std::optional<int> most_that_keeps(const Architecture& architecture, Block block
   });
 }
 
+Block SharedFormulas::resized(Block block, int threads) const {
+  block.threads = threads;
+  if (dynamic_bytes) block.dynamic_shared_bytes = dynamic_bytes(threads);
+  if (static_bytes) block.static_shared_bytes = static_bytes(threads);
+  return block;
+}
+
 std::vector<BlockSizeChoice> sweep_block_sizes(const Architecture& architecture, Block block,
-                                               const SharedBytes& shared_bytes) {
+                                               const SharedFormulas& shared) {
   const int most = std::min(architecture.max_threads_per_block,
                             block.max_threads > 0 ? block.max_threads : unlimited);
   std::vector<BlockSizeChoice> choices;
   for (block.threads = 0; block.threads < most;) {
-    block.threads = std::min(most, block.threads + architecture.warp_size);
-    if (shared_bytes) block.dynamic_shared_bytes = shared_bytes(block.threads);
+    block = shared.resized(block, std::min(most, block.threads + architecture.warp_size));
     choices.push_back({block.threads, block.dynamic_shared_bytes, occupancy(architecture, block)});
   }
   return choices;
 }
 
 std::optional<BlockSizeChoice> best_block_size(const Architecture& architecture, const Block& block,
-                                               const SharedBytes& shared_bytes) {
+                                               const SharedFormulas& shared) {
   std::optional<BlockSizeChoice> best;
   int most_threads = 1;
-  for (const BlockSizeChoice& choice : sweep_block_sizes(architecture, block, shared_bytes)) {
+  for (const BlockSizeChoice& choice : sweep_block_sizes(architecture, block, shared)) {
     if (choice.threads * choice.occupancy.active_blocks_per_sm < most_threads) continue;
     most_threads = choice.threads * choice.occupancy.active_blocks_per_sm;
     best = choice;

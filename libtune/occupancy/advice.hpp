@@ -23,17 +23,25 @@ struct BlockSizeChoice {
   bool operator==(const BlockSizeChoice&) const = default;
 };
 
-/// Dynamic shared memory, as a function of the threads in a block.
+/// Shared memory, as a function of the threads in a block.
 using SharedBytes = std::function<int(int threads)>;
 
-/// Every whole number of warps up to the launch bounds, and those bounds, smallest first. Without
-/// `shared_bytes`, dynamic shared memory stays as it is in `block`.
+/// What is left empty stays as it is in a block.
+struct SharedFormulas {
+  SharedBytes dynamic_bytes{};
+  SharedBytes static_bytes{};
+
+  /// The block with this many threads, and the shared memory that goes with them.
+  [[nodiscard]] Block resized(Block block, int threads) const;
+};
+
+/// Every whole number of warps up to the launch bounds, and those bounds, smallest first.
 std::vector<BlockSizeChoice> sweep_block_sizes(const Architecture& architecture, Block block,
-                                               const SharedBytes& shared_bytes = {});
+                                               const SharedFormulas& shared = {});
 
 /// The largest of those with the most resident threads, as CUDA chooses. Nothing if none launches.
 std::optional<BlockSizeChoice> best_block_size(const Architecture& architecture, const Block& block,
-                                               const SharedBytes& shared_bytes = {});
+                                               const SharedFormulas& shared = {});
 
 struct Change {
   /// A field of Block, "cluster", or a dimension such as "grid_x".

@@ -10,17 +10,15 @@ OccupancyAnswer answer(const Device& device, const OccupancyQuestion& question) 
   OccupancyAnswer result{
       .device = device, .registers_known = question.registers_known, .is_sweep = question.sweep};
   if (question.advise || question.sweep)
-    result.block_sizes = sweep_block_sizes(a, launch.resources, question.shared_bytes);
+    result.block_sizes = sweep_block_sizes(a, launch.resources, question.shared);
   if (question.sweep) {
-    launch.block = {best_block_size(a, launch.resources, question.shared_bytes)
+    launch.block = {best_block_size(a, launch.resources, question.shared)
                         .value_or(result.block_sizes[0])
                         .threads,
                     1, 1};
   }
-  if (question.shared_bytes) {
-    launch.resources.dynamic_shared_bytes = question.shared_bytes(
-        static_cast<int>(std::clamp<double>(volume(launch.block), 0, INT32_MAX)));
-  }
+  launch.resources = question.shared.resized(
+      launch.resources, static_cast<int>(std::clamp<double>(volume(launch.block), 0, INT32_MAX)));
   result.report = examine(device, launch, question.advise);
   if (const auto blocks = question.keep_blocks) {
     const Block& block = result.report.launch.resources;

@@ -12,8 +12,8 @@ struct OccupancyQuestion {
   Launch launch{};
   /// Try every block size, and answer for the best, in place of the launch's own.
   bool sweep = false;
-  /// In place of the launch's dynamic shared memory.
-  SharedBytes shared_bytes{};
+  /// In place of the launch's shared memory.
+  SharedFormulas shared{};
   /// If not, the occupancy is an upper bound.
   bool registers_known = true;
   /// Also ask for the most registers and dynamic shared memory that keep this many blocks resident.

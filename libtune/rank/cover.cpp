@@ -135,8 +135,9 @@ Cover cover(const Ranker& ranker, const std::vector<WeightedProblem>& problems, 
 
   std::vector<Ranker> pinned;
   for (const Config& config : result.configs)
-    pinned.emplace_back(restricted_to(ranker.kernel(), config.named_values()), ranker.device(),
-                        RankOptions{.run = {.threads = 1}});
+    pinned.emplace_back(
+        restricted_to(ranker.kernel(), config.named_values()), ranker.device(),
+        RankOptions{.run = {.threads = 1}, .constants = ranker.options().constants});
   parallel_for(problems.size(), threads, [&](std::size_t p) {
     Assignment& assignment = result.assignments[p];
     if (assignment.config)

@@ -19,13 +19,18 @@ Ranking rank(const Kernel& kernel, const Device& device, const RankOptions& opti
   return ranking_of(job, std::move(found));
 }
 
+bool spreads_by_default(const Kernel& kernel, const RankOptions& options) {
+  return kernel.work.empty() && !options.expand && options.top <= limits::spread_results;
+}
+
 Ranking ranking::ranking_of(const Job& job, Scan scan) {
   std::vector<Pick>& picks = scan.picks;
   Ranking ranking{.kernel = job.kernel.name,
                   .device = job.device,
                   .problem = job.kernel.space.problem,
                   .counts = scan.counts,
-                  .quality = job.kernel.quality};
+                  .quality = job.kernel.quality,
+                  .tied_for_first = scan.tied_for_first};
   for (const Axis& axis : *job.network.axes) ranking.parameters.push_back(axis.name);
   std::vector<Config> configs;
   configs.reserve(picks.size());

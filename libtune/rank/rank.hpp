@@ -74,6 +74,8 @@ struct Ranking {
   Counts counts{};
   /// What the spec says of how good its rankings are.
   std::string quality{};
+  /// The results, shown or not, that have the best score. Variants count once.
+  std::uint64_t tied_for_first = 0;
   bool is_spread = false;
   std::optional<Compilation> compilation{};
   /// Best first, launchable only. Ties go by the tuple of value indices, in the order written.
@@ -84,6 +86,10 @@ struct Ranking {
 
 /// The best launch configurations of a kernel on a device. Memory grows with `top`, not the space.
 Ranking rank(const Kernel& kernel, const Device& device, const RankOptions& options = {});
+
+/// What the command, Python and the service take `spread` to be when it is not given: without
+/// [work], the strict order's leaders are too often wrong together.
+bool spreads_by_default(const Kernel& kernel, const RankOptions& options);
 
 std::ostream& operator<<(std::ostream& out, const Candidate& candidate);
 

@@ -39,7 +39,8 @@ struct Ranker::State {
 
   [[nodiscard]] ProblemKind kind_of(const NamedValues& overrides) const {
     ProblemKind kind{kernel.space.problem};
-    for (const auto& [name, value] : overrides) set_problem_value(kind.problem, name, value);
+    for (const auto& [name, value] : overrides)
+      set_problem_value(kind.problem, kernel.space.allowed, name, value);
     for (const auto& [name, value] : kind.problem) {
       const auto* size = std::get_if<std::int64_t>(&value);
       // 0 and 1 are mostly switches, whose branches are better folded away.
@@ -101,6 +102,17 @@ Ranker::Ranker(Kernel kernel, Device device, RankOptions options)
   state_->shape_the_lists = mentioned_by(lists, state_->kernel.space);
 }
 
+Ranker::Ranker(const Ranker& other) : Ranker(other.kernel(), other.device(), other.options()) {}
+
+Ranker::Ranker(Ranker&& other) noexcept = default;
+
+Ranker& Ranker::operator=(Ranker other) noexcept {
+  state_ = std::move(other.state_);
+  return *this;
+}
+
+Ranker::~Ranker() = default;
+
 void Ranker::check_progress() const {
   State& s = *state_;
   if (!s.options.run.on_progress) return;
@@ -115,6 +127,8 @@ void Ranker::check_progress() const {
 
 const Kernel& Ranker::kernel() const { return state_->kernel; }
 const Device& Ranker::device() const { return state_->device; }
+
+const RankOptions& Ranker::options() const { return state_->options; }
 
 Ranking Ranker::rank(const NamedValues& problem) const {
   check_progress();

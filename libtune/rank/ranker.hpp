@@ -20,6 +20,11 @@ struct ScoreTable {
 class Ranker {
  public:
   Ranker(Kernel kernel, Device device, RankOptions options = {});
+  /// A copy shares nothing with the original, so cancelling one leaves the other running.
+  Ranker(const Ranker& other);
+  Ranker(Ranker&& other) noexcept;
+  Ranker& operator=(Ranker other) noexcept;
+  ~Ranker();
 
   /// `problem` overrides the kernel's problem values.
   [[nodiscard]] Ranking rank(const NamedValues& problem) const;
@@ -30,10 +35,11 @@ class Ranker {
 
   [[nodiscard]] const Kernel& kernel() const;
   [[nodiscard]] const Device& device() const;
+  [[nodiscard]] const RankOptions& options() const;
 
  private:
   struct State;
-  std::shared_ptr<State> state_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace tune

@@ -1,20 +1,15 @@
 #pragma once
 
 #include <libtune/regress/report.hpp>
-
-#include <map>
-#include <string>
-#include <vector>
+#include <libtune/regress/timings.hpp>
 
 namespace tune {
-
-/// The repeats of each entry, in milliseconds. An entry that failed has none.
-using Timings = std::map<std::string, std::vector<double>>;
 
 struct CompareOptions {
   /// As a share: 0.05 is 5% slower.
   double threshold = 0.05;
-  /// Fails a slowdown past the threshold even where the repeats are too few, or too noisy, to tell.
+  /// Fails whatever is inconclusive: a slowdown that noise may explain, or an entry that had a time
+  /// and is now missing or skipped.
   bool strict = false;
 };
 

@@ -7,31 +7,41 @@
 
 namespace tune {
 
-void set_problem_value(NamedValues& problem, const std::string& name, const Value& value) {
-  const auto entry = std::ranges::find(problem, name, &NamedValue::name);
-  if (entry == problem.end()) {
-    std::vector<std::string> known;
-    for (const NamedValue& other : problem) known.push_back(other.name);
-    throw Error(quote(name) + " is not a problem value" + suggestion(name, known));
+namespace {
+
+// Rows stand in for a parameter's list, so an overridden list has to narrow them as a constraint.
+void narrow_rows(SpaceDescription& space, const Parameter& parameter) {
+  if (!parameter.is_overridden || std::ranges::count(space.only.names, parameter.name) == 0) return;
+  if (const auto* list = std::get_if<Expression>(&parameter.values)) {
+    space.constraints.push_back(
+        {.text = parameter.name + " in as_list(" + list->text + ")", .key = parameter.name});
+  } else {
+    space.constraints.push_back(one_of(parameter.name, std::get<0>(parameter.values)));
   }
-  if (is_text(value) && !is_text(entry->value)) {
-    throw Error("the problem value " + quote(name) + " is a number, not " +
-                quote(to_string(value)));
-  }
-  entry->value = is_text(entry->value) ? to_string(value) : value;
+}
+
+}  // namespace
+
+void set_rows(SpaceDescription& space, Rows rows) {
+  space.only = std::move(rows);
+  for (const Parameter& parameter : space.parameters) narrow_rows(space, parameter);
+}
+
+bool set_values(SpaceDescription& space, Parameter parameter) {
+  const auto old = std::ranges::find(space.parameters, parameter.name, &Parameter::name);
+  if (old == space.parameters.end()) return false;
+  parameter.is_overridden = true;
+  narrow_rows(space, parameter);
+  *old = std::move(parameter);
+  return true;
 }
 
 void set_value(SpaceDescription& space, const std::string& name, const Value& value) {
   if (find_value(space.problem, name) != nullptr)
-    return set_problem_value(space.problem, name, value);
-  std::vector<std::string> known;
-  for (const NamedValue& entry : space.problem) known.push_back(entry.name);
-  for (Parameter& parameter : space.parameters) {
-    known.push_back(parameter.name);
-    if (parameter.name != name) continue;
-    parameter.values = std::vector{value};
-    return;
-  }
+    return set_problem_value(space.problem, space.allowed, name, value);
+  if (set_values(space, {name, std::vector{value}})) return;
+  std::vector<std::string> known = names_of(space.problem);
+  for (const Parameter& parameter : space.parameters) known.push_back(parameter.name);
   throw Error(quote(name) + " is neither a problem value nor a parameter" +
               suggestion(name, known));
 }
@@ -57,11 +67,7 @@ void set_value(SpaceDescription& space, const std::string& assignment) {
   const std::string text(
       equals == std::string::npos ? "" : trim(std::string_view(assignment).substr(equals + 1)));
   if (text.empty()) throw Error("expected name=value, not " + quote(assignment));
-  const auto parameter = std::ranges::find(space.parameters, name, &Parameter::name);
-  if (parameter != space.parameters.end()) {
-    *parameter = parse_parameter(name, text);
-    return;
-  }
+  if (set_values(space, parse_parameter(name, text))) return;
   const Value* old = find_value(space.problem, name);
   Value value = old != nullptr && is_text(*old) ? text : parse_value(text);
   if (old != nullptr && !is_text(*old) && is_text(value) &&

@@ -3,6 +3,7 @@
 #include <libtune/core/error.hpp>
 #include <libtune/core/value.hpp>
 #include <libtune/expr/expression.hpp>
+#include <libtune/space/problem.hpp>
 
 #include <string>
 #include <variant>
@@ -15,6 +16,8 @@ struct Parameter {
   /// The values, or an expression that gives them. A repeated value counts once.
   std::variant<std::vector<Value>, Expression> values{};
   SourcePosition position{};
+  /// The user has overridden the list, which then narrows given rows too.
+  bool is_overridden = false;
 
   bool operator==(const Parameter&) const = default;
 };
@@ -36,12 +39,16 @@ struct SpaceDescription {
   std::vector<Expression> constraints{};
   /// Without names, every parameter ranges over its own list.
   Rows only{};
+  std::vector<AllowedValues> allowed{};
 
   bool operator==(const SpaceDescription&) const = default;
 };
 
-/// Throws for an unknown name, or for text in place of a number.
-void set_problem_value(NamedValues& problem, const std::string& name, const Value& value);
+/// Makes these the given rows. Those with a value outside an overridden list are rejected.
+void set_rows(SpaceDescription& space, Rows rows);
+
+/// Overrides the list of the parameter of that name, if there is one.
+bool set_values(SpaceDescription& space, Parameter parameter);
 
 /// Overrides a problem value, or pins a parameter to one value. Throws for any other name.
 void set_value(SpaceDescription& space, const std::string& name, const Value& value);

@@ -124,7 +124,7 @@ TEST(Oracle, TheBestBlockSizeEqualsNvidias) {
       ASSERT_EQ(cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&grid, &threads, &properties,
                                                                   &attributes, &state, shared),
                 CUDA_OCC_SUCCESS);
-      const BlockSizeChoice ours = best_block_size(a, block, shared).value_or(BlockSizeChoice());
+      const BlockSizeChoice ours = best_block_size(a, block, {shared}).value_or(BlockSizeChoice());
       ASSERT_EQ(std::pair(ours.threads, ours.occupancy.active_blocks_per_sm),
                 std::pair(threads, grid))
           << a.name << " point " << point;

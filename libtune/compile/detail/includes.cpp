@@ -1,9 +1,9 @@
 #include <libtune/compile/detail/includes.hpp>
 
 #include <libtune/core/digest.hpp>
-#include <libtune/core/file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/core/text_file.hpp>
 
 #include <boost/algorithm/string/erase.hpp>
 
@@ -42,34 +42,48 @@ Includes includes_in(std::string text) {
 
 }  // namespace
 
-std::optional<std::string> digest_with_includes(const std::vector<std::filesystem::path>& files,
-                                                const std::vector<std::string>& include_folders,
-                                                const std::vector<std::string>& trusted) {
+Sources scan_sources(const std::vector<std::filesystem::path>& files,
+                     const std::vector<std::string>& include_folders,
+                     const std::vector<std::string>& trusted) {
+  struct Inclusion {
+    std::string name;
+    std::filesystem::path file;
+  };
+  std::vector<Inclusion> open;
+  for (const std::filesystem::path& file : files) open.push_back({file, file});
+  Sources sources;
   std::vector<std::string> parts;
   std::set<std::string> tried;
   std::set<std::string> seen;
-  for (std::vector<std::filesystem::path> open = files; !open.empty();) {
-    const std::filesystem::path file = open.back();
+  while (!open.empty()) {
+    const Inclusion inclusion = open.back();
+    const std::filesystem::path& file = inclusion.file;
     open.pop_back();
     std::error_code ignored;
     if (!tried.insert(file).second || !is_regular_file(file, ignored)) continue;
     parts.insert(parts.end(), {file, canonical(file)});
     if (!seen.insert(canonical(file.parent_path()) / file.filename()).second) continue;
-    const std::string text = read_file(file, limits::data_file_bytes);
-    parts.push_back(digest({text}));
+    const std::string bytes = read_file(file, limits::data_file_bytes);
+    const std::string text = decoded(bytes);
+    parts.push_back(digest({bytes}));
+    // Candidates are taken from the last to the first, so the one that the compiler finds stays.
+    if (bytes.substr(0, 1) != text.substr(0, 1)) sources.marked[inclusion.name] = text;
+
     const Includes includes = includes_in(text);
     const auto holds_file = [&](const std::string& folder) {
       return file.string().starts_with(folder);
     };
-    if (includes.through_macro && std::ranges::none_of(trusted, holds_file)) return std::nullopt;
+    if (includes.through_macro && std::ranges::none_of(trusted, holds_file))
+      sources.is_incomplete = true;
     // Every folder's file of that name, so that one that comes to hide another changes the digest.
     for (const std::string& name : includes.names) {
-      open.push_back(file.parent_path() / name);
+      open.push_back({name, file.parent_path() / name});
       for (const std::string& folder : include_folders)
-        open.push_back(std::filesystem::path(folder) / name);
+        open.push_back({name, std::filesystem::path(folder) / name});
     }
   }
-  return digest(parts);
+  sources.digest = digest(parts);
+  return sources;
 }
 
 }  // namespace tune::compile

@@ -1,17 +1,24 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace tune::compile {
 
-/// A digest of some files, of all that they could include under any macros, and of where each was
-/// found. Nothing if a file outside `trusted` names a header through a macro, since that could be
-/// any file.
-std::optional<std::string> digest_with_includes(const std::vector<std::filesystem::path>& files,
-                                                const std::vector<std::string>& include_folders,
-                                                const std::vector<std::string>& trusted);
+/// What is known of some files and of all that they could include under any macros.
+struct Sources {
+  /// Of their contents, and of where each was found.
+  std::string digest{};
+  /// A file outside the trusted folders names a header through a macro, which could be any file.
+  bool is_incomplete = false;
+  /// The text of those with a byte-order mark, which NVRTC refuses, by the name that includes them.
+  std::map<std::string, std::string> marked{};
+};
+
+Sources scan_sources(const std::vector<std::filesystem::path>& files,
+                     const std::vector<std::string>& include_folders,
+                     const std::vector<std::string>& trusted);
 
 }  // namespace tune::compile

@@ -8,7 +8,8 @@
 namespace tune::compile {
 
 Translation translate(const Nvrtc& nvrtc, const std::string& source, const std::string& file,
-                      const std::string& kernel, const std::vector<std::string>& options) {
+                      const std::string& kernel, const std::vector<std::string>& options,
+                      const std::map<std::string, std::string>& headers) {
   using Program = void*;
   const auto call = [&]<class... Arguments>(const char* name, Arguments... arguments) {
     return nvrtc.library.function<int(Arguments...)>(name)(arguments...);
@@ -21,8 +22,14 @@ Translation translate(const Nvrtc& nvrtc, const std::string& source, const std::
     if (size > 0) call(get, program, bytes.data());
     return bytes;
   };
-  const char* const* no_headers = nullptr;
-  call("nvrtcCreateProgram", &program, source.c_str(), file.c_str(), 0, no_headers, no_headers);
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const auto& [name, text] : headers) {
+    names.push_back(name.c_str());
+    texts.push_back(text.c_str());
+  }
+  call("nvrtcCreateProgram", &program, source.c_str(), file.c_str(),
+       static_cast<int>(headers.size()), texts.data(), names.data());
   if (!kernel.empty()) call("nvrtcAddNameExpression", program, kernel.c_str());
   std::vector<const char*> words;
   for (const std::string& option : options) words.push_back(option.c_str());

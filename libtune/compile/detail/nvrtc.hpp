@@ -3,6 +3,7 @@
 #include <libtune/compile/compiled_kernel.hpp>
 #include <libtune/compile/detail/toolkit.hpp>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,11 @@ struct Translation {
   std::string symbol{};
 };
 
-/// `kernel` is a C++ name, with any template arguments, or empty.
+/// `kernel` is a C++ name, with any template arguments, or empty. `headers` are texts that stand in
+/// for the files of those names.
 Translation translate(const Nvrtc& nvrtc, const std::string& source, const std::string& file,
-                      const std::string& kernel, const std::vector<std::string>& options);
+                      const std::string& kernel, const std::vector<std::string>& options,
+                      const std::map<std::string, std::string>& headers);
 
 /// The one kernel that was asked for, from the cubin and the log together. Throws an Error with the
 /// compiler's message if there is none.

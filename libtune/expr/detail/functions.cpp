@@ -85,6 +85,10 @@ Term to_list(Terms& terms, Arguments arguments) {
   return list.values.empty() ? arguments[0] : make_list(list.items);
 }
 
+Term value_or_list(Terms& /*terms*/, Arguments arguments) {
+  return as_list(arguments[0]) != nullptr ? arguments[0] : make_list({arguments[0]});
+}
+
 Term length(Terms& /*terms*/, Arguments arguments) {
   return constant(static_cast<std::int64_t>(require_list(arguments[0]).items.size()));
 }
@@ -102,6 +106,7 @@ const std::map<std::string, Function, std::less<>>& functions() {
       {"abs", {1, 1, of_one<Op::absolute>}},
       {"all", {1, 1, quantified<false>}},
       {"any", {1, 1, quantified<true>}},
+      {"as_list", {1, 1, value_or_list}},
       {"bool", {1, 1, to_bool}},
       {"cdiv", {2, 2, of_two<Op::ceil_divide>}},
       {"ceil", {1, 1, rounded<Op::ceil>}},

@@ -29,7 +29,18 @@ void Scope::define(const NamedExpression& definition) {
 
 void Scope::declare(const std::string& name, const SourcePosition& position) {
   require_identifier(name, position);
-  add(name, position);
+  add(name, position).is_parameter = true;
+}
+
+bool Scope::is_parameter(const std::string& name) const {
+  const auto found = names_.find(name);
+  return found != names_.end() && found->second.is_parameter;
+}
+
+const Expression* Scope::definition_of(const std::string& name) const {
+  const auto found = names_.find(name);
+  if (found == names_.end() || !found->second.definition) return nullptr;
+  return &*found->second.definition;
 }
 
 void Scope::define_node(const std::string& name, NodeId node) {

@@ -33,6 +33,13 @@ class Scope {
   /// Compiles the definitions that nothing has used, so that their faults are reported too.
   void check_unused();
 
+  [[nodiscard]] bool is_parameter(const std::string& name) const;
+  /// Null unless the name stands for an expression.
+  [[nodiscard]] const Expression* definition_of(const std::string& name) const;
+  /// Compiles a part of an expression. Throws a TermError, which the caller has to place.
+  Term lower(const Syntax& syntax);
+
+  [[nodiscard]] Terms& terms() { return terms_; }
   [[nodiscard]] Graph& graph() { return terms_.graph; }
   [[nodiscard]] const Graph& graph() const { return terms_.graph; }
 
@@ -41,12 +48,13 @@ class Scope {
     std::optional<Term> term{};
     std::optional<Expression> definition{};
     bool in_progress = false;
+    bool is_parameter = false;
   };
 
   Entry& add(const std::string& name, const SourcePosition& position);
   template <class Finish>
   auto lower(const Expression& expression, Finish finish);
-  Term lower(const Syntax& syntax);
+
   Term lower_kind(const Syntax& syntax);
   Term look_up(const std::string& name);
   Term lower_comparison(std::span<const Syntax> chain);

@@ -107,8 +107,10 @@ SourceDescription source_of(const Field& table, const Kernel& kernel) {
   if (const auto file = table.find("KernelFile"))
     source.file = path_of(*file), source.position = file->position();
   if (const auto language = table.find("Language")) source.language = language->text();
-  for (const Field& option : table.each_of("CompilerOptions"))
-    source.options.push_back(option.text());
+  for (const Field& option : table.each_of("CompilerOptions")) {
+    // KTT writes [""] for no options.
+    if (!trim(option.text()).empty()) source.options.push_back(option.text());
+  }
   // Kernels that are written for Kernel Tuner count on these.
   source.defines.push_back({"kernel_tuner", {"1"}});
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -118,8 +120,10 @@ SourceDescription source_of(const Field& table, const Kernel& kernel) {
     };
     if (std::ranges::any_of(kernel.space.parameters, is_block_size) &&
         std::ranges::count(kernel.space.parameters, name, &Parameter::name) == 0) {
-      source.defines.push_back({name, kernel.launch.block[axis]});
-    }
+      source.defines.push_back({name, kernel.launch.block[axis]}); }
+    const std::string grid_name = "grid_size_" + lower_case(axes[axis]);
+    const std::vector<Expression>& grid = kernel.launch.grid;
+    if (std::ranges::count(kernel.space.parameters, grid_name, &Parameter::name) == 0) source.defines.push_back({grid_name, axis < grid.size() ? grid[axis] : Expression{"1"}});
   }
   return source;
 }

@@ -2,6 +2,7 @@
 
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/kernel/mentions.hpp>
 #include <libtune/kernel/resources.hpp>
 
 #include <fmt/format.h>
@@ -38,6 +39,40 @@ std::vector<Field> entries_of(const Field& root, std::string_view key) {
   return entries;
 }
 
+AllowedValues allowed_values_of(const Field& entry) {
+  AllowedValues rule{.name = entry.key()};
+  if (entry.kind() == Document::Kind::list) {
+    rule.values = entry.values();
+    return rule;
+  }
+  entry.allow_only({"values", "aliases", "least", "most"});
+  if (const auto values = entry.find("values")) rule.values = values->values();
+  if (const auto aliases = entry.find("aliases")) rule.aliases = aliases->named_values();
+  if (const auto least = entry.find("least")) rule.least = least->integer(INT64_MIN, INT64_MAX);
+  if (const auto most = entry.find("most")) rule.most = most->integer(rule.least, INT64_MAX);
+  return rule;
+}
+
+// A spec that redefines what an imported one made of a choice may have more choices to offer.
+void drop_choices_read_by(const std::string& derived_name, SpaceDescription& space) {
+  const auto old = std::ranges::find(space.derived, derived_name, &NamedExpression::name);
+  if (old == space.derived.end()) return;
+  const Names names = mentioned_by({&old->expression}, {});
+  std::erase_if(space.allowed, [&](const AllowedValues& rule) {
+    return !rule.values.empty() && names.contains(rule.name);
+  });
+}
+
+void check_problem(const Field& root, SpaceDescription& space) {
+  for (const Field& entry : entries_of(root, "problem")) {
+    try {
+      set_problem_value(space.problem, space.allowed, entry.key(), entry.value());
+    } catch (const Error& error) {
+      throw Error(entry.position(), error.what());
+    }
+  }
+}
+
 void read_space(const Field& root, SpaceDescription& space) {
   for (const Field& entry : entries_of(root, "problem")) {
     require_identifier(entry.key(), entry.position());
@@ -45,8 +80,13 @@ void read_space(const Field& root, SpaceDescription& space) {
   }
   for (const Field& entry : entries_of(root, "parameters"))
     put(space.parameters, parameter_of(entry.key(), entry));
-  for (const Field& entry : entries_of(root, "derived"))
+  for (const Field& entry : entries_of(root, "derived")) {
+    drop_choices_read_by(entry.key(), space);
     put(space.derived, NamedExpression{entry.key(), expression_of(entry)});
+  }
+  for (const Field& entry : entries_of(root, "allowed"))
+    put(space.allowed, allowed_values_of(entry));
+  check_problem(root, space);
   for (const Field& item : root.each_of("constraints"))
     space.constraints.push_back(expression_of(item));
 }
@@ -128,8 +168,8 @@ Parameter parameter_of(const std::string& name, const Field& values) {
 }
 
 void apply_toml_spec(const Field& root, Sections sections, Kernel& kernel) {
-  root.allow_only({"name", "import", "constraints", "problem", "parameters", "derived", "launch",
-                   "resources", "work", "source", "quality", "only"});
+  root.allow_only({"name", "import", "constraints", "problem", "allowed", "parameters", "derived",
+                   "launch", "resources", "work", "source", "quality", "only"});
   if (const auto only = root.find("only")) kernel.space.only = rows_from(*only);
   if (const auto name = root.find("name")) kernel.name = name->text();
   read_space(root, kernel.space);

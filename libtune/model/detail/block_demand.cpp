@@ -26,6 +26,8 @@ struct Traffic {
   Formula l1_cycles;
   Formula loaded_bytes;
   Formula stored_bytes;
+  /// In whole cache lines, which is the most that the loads can fetch.
+  Formula loaded_line_bytes;
 };
 
 Pattern<Formula> pattern_of(const Access& access, const LaunchFormulas& launch,
@@ -49,20 +51,22 @@ void add_access(Traffic& traffic, const Access& access, const LaunchFormulas& la
   const double warp = a.warp_size;
   // An instruction takes no less than its addresses need to go in, or its results to come back,
   // which they do at twice the rate of the memory behind them.
-  const auto cycles = [&](const Division& division, double lanes, double bytes_per_cycle) {
-    const Formula served =
-        turns(division, pattern) * (division.unit_bytes * division.banks / bytes_per_cycle);
+  const auto cycles = [&](Formula served_bytes, double lanes, double bytes_per_cycle) {
+    const Formula served = served_bytes * (1 / bytes_per_cycle);
     return count * max(max(pattern.bytes * (warp / 2 / bytes_per_cycle), warp / lanes), served);
   };
   traffic.instructions = traffic.instructions + count;
   if (access.kind == Access::Kind::shared_load || access.kind == Access::Kind::shared_store) {
+    const Formula served_bytes =
+        turns({a.warp_size, bank_bytes, bank_count}, pattern) * (bank_bytes * bank_count);
     traffic.shared_cycles =
-        traffic.shared_cycles +
-        cycles({a.warp_size, bank_bytes, bank_count}, a.shared_lanes, a.shared_bytes_per_cycle);
+        traffic.shared_cycles + cycles(served_bytes, a.shared_lanes, a.shared_bytes_per_cycle);
     return;
   }
-  traffic.l1_cycles =
-      traffic.l1_cycles + cycles({a.warp_size, a.l1_line_bytes}, a.l1_lanes, a.l1_bytes_per_cycle);
+  const Formula line_bytes = turns({a.warp_size, a.l1_line_bytes}, pattern) * a.l1_line_bytes;
+  traffic.l1_cycles = traffic.l1_cycles + cycles(line_bytes, a.l1_lanes, a.l1_bytes_per_cycle);
+  if (access.kind == Access::Kind::global_load)
+    traffic.loaded_line_bytes = traffic.loaded_line_bytes + count * line_bytes;
   Formula& moved =
       access.kind == Access::Kind::global_load ? traffic.loaded_bytes : traffic.stored_bytes;
   moved = moved + count * (turns({a.warp_size, sector_bytes}, pattern) * sector_bytes);
@@ -99,7 +103,7 @@ BlockDemand block_demand(const WorkDescription& work, const LaunchFormulas& laun
   };
   const Formula steps = read("steps", one);
 
-  Traffic each_step{zero, zero, zero, zero, zero};
+  Traffic each_step{zero, zero, zero, zero, zero, zero};
   Traffic once = each_step;
   bool loads_in_loop = false;
   for (const Access& access : work.accesses) {
@@ -127,7 +131,10 @@ BlockDemand block_demand(const WorkDescription& work, const LaunchFormulas& laun
     return each_step.*part * steps + once.*part;
   };
   const Formula instructions = (arithmetic + each_step.instructions) * steps + once.instructions;
-  const Formula footprint = read("footprint_bytes", each_step.loaded_bytes * launch.warps);
+  Formula footprint = read("footprint_bytes", each_step.loaded_bytes * launch.warps);
+  // A step cannot read more than its loads fetch, whatever the spec says.
+  if (loads_in_loop && work.facts.contains("footprint_bytes"))
+    footprint = min(footprint, each_step.loaded_line_bytes * launch.warps);
   const Formula l2_bytes =
       footprint * steps + (whole_life(&Traffic::stored_bytes) + once.loaded_bytes) * launch.warps;
   return {

@@ -46,7 +46,7 @@ Evaluator::Evaluator(expr::Scope& scope, const Kernel& kernel, const Device& dev
   blank_.score_is_time = !kernel.work.empty();
   const Score score = blank_.score_is_time
                           ? estimated_time(kernel.work, launch_, device, constants, inputs_)
-                          : launch_score(launch_, device);
+                          : launch_score(kernel.launch, launch_, device, inputs_);
   scope.check_unused();
   outcome_ = select(inputs_.faulty(), faulty_outcome,
                     select(launch_.verdict > 0, score.total, launch_.verdict))

@@ -1,5 +1,6 @@
 #include <libtune/model/detail/inputs.hpp>
 
+#include <libtune/expr/detail/divisor.hpp>
 #include <libtune/space/detail/network.hpp>
 
 #include <fmt/format.h>
@@ -20,6 +21,13 @@ Formula Inputs::read(const Expression& expression, const Demand& demand) {
   if (demand.whole && !value.facts().whole) faulty_ = max(faulty_, differs(value, floor(value)));
   return clamp(demand.whole ? floor(value) : value, std::max(demand.least, -largest),
                std::min(demand.most, largest));
+}
+
+std::optional<Formula> Inputs::divisor_of(const Expression& expression) {
+  const std::optional<expr::NodeId> node = expr::divisor_of(expression, scope_);
+  if (!node) return std::nullopt;
+  const Formula divisor(scope_.graph(), *node);
+  return clamp(divisor.apply(expr::Op::or_else, number(1)), 1, 1e12);
 }
 
 void Inputs::fail_on(const Config& config) const {

@@ -4,6 +4,7 @@
 #include <libtune/expr/detail/scope.hpp>
 #include <libtune/space/config.hpp>
 
+#include <optional>
 #include <vector>
 
 namespace tune::model {
@@ -25,6 +26,9 @@ class Inputs {
   /// The formula never fails, and stays within the demand: where the expression does neither,
   /// `faulty` says so instead.
   Formula read(const Expression& expression, const Demand& demand);
+  /// What an expression that has been read divides a size by, if it is such a quotient.
+  std::optional<Formula> divisor_of(const Expression& expression);
+
   [[nodiscard]] Formula number(double value) const {
     return {scope_.graph(), scope_.graph().constant({value})};
   }

@@ -5,8 +5,9 @@
 
 namespace tune::model {
 
-/// The score from the launch alone: the time of a fixed amount of work, spread evenly over the
-/// grid's threads, relative to a device on which no lane ever idles. It is 1 at best.
-Score launch_score(const LaunchFormulas& launch, const Device& device);
+/// The score from the launch alone: a product of factors, each 1 at best. Some follow from how the
+/// grid fills the device, and the others are a CUDA programmer's rules of thumb.
+Score launch_score(const LaunchDescription& described, const LaunchFormulas& launch,
+                   const Device& device, Inputs& inputs);
 
 }  // namespace tune::model

@@ -57,7 +57,10 @@ Score estimated_time(const WorkDescription& work, const LaunchFormulas& launch,
   const auto wave = [&](Formula blocks) {
     return sqrt(squared(blocks * throughput) + squared(alone));
   };
-  const Formula tail = min(launch.full_waves, 1) * alone * constants.tail_share;
+  // The blocks of one wave start and end together. Over the next they drift apart, and SMs then
+  // idle while the last ones finish.
+  const Formula drift = clamp(launch.grid_blocks / launch.resident_blocks - 1, 0, 1);
+  const Formula tail = drift * alone * constants.tail_share;
   const Formula on_sms =
       launch.full_waves * wave(launch.blocks_per_sm) + wave(launch.last_blocks_per_sm) + tail;
   const Formula l2 = l2_traffic * (1 / (a.l2_bytes_per_sm_cycle * device.sm_count));

@@ -44,6 +44,7 @@ struct Scan {
   Counts counts{};
   std::vector<Pick> picks{};
   Standing standing{};
+  std::uint64_t tied_for_first = 0;
 };
 
 /// Scores every result of the space, and keeps the best.

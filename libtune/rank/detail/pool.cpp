@@ -1,5 +1,6 @@
 #include <libtune/rank/detail/pool.hpp>
 
+#include <libtune/rank/detail/hedge.hpp>
 #include <libtune/rank/detail/surrogate.hpp>
 #include <libtune/space/detail/tally.hpp>
 
@@ -17,7 +18,7 @@ Pool pool_from(const Job& job, std::vector<Config> configs) {
   std::vector<std::size_t> order(configs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&scores = outcomes](std::size_t i) { return scores[i]; });
-  Pool pool{.has_work = !job.kernel.work.empty()};
+  Pool pool{.prior = prior_of(job.kernel, *job.network.axes)};
   for (const std::size_t i : order) {
     if (outcomes[i] > 0) pool.add(std::move(configs[i]), outcomes[i], threads[i]);
   }
@@ -50,6 +51,7 @@ Pool pool_of(Job& job, std::size_t size, std::uint64_t seed) {
   for (Pick& pick : found.picks) configs.push_back(std::move(pick.config));
   Pool pool = pool_from(job, std::move(configs));
   pool.counts = found.counts;
+  pool.tied_for_first = found.tied_for_first;
   return pool;
 }
 
@@ -66,6 +68,7 @@ std::vector<std::size_t> spread_over(const Pool& pool, std::size_t count) {
                             limits::spread_results));
   std::vector<std::size_t> picks;
   if (pool.configs.empty()) return picks;
+  if (!pool.prior.has_work) return hedged_picks(pool, count);
   // Each pick is the one that would improve most on the best, if those before it are as expected.
   Surrogate belief(pool);
   std::vector<bool> open(pool.configs.size(), true);
@@ -82,7 +85,7 @@ std::vector<std::size_t> spread_over(const Pool& pool, std::size_t count) {
 
 Scan spread(Job& job, std::size_t count) {
   const Pool pool = pool_of(job, usual_pool_size, 0);
-  Scan result{.counts = pool.counts};
+  Scan result{.counts = pool.counts, .tied_for_first = pool.tied_for_first};
   for (const std::size_t pick : spread_over(pool, count))
     result.picks.push_back({pool.scores[pick], pool.configs[pick]});
   return result;

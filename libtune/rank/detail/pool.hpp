@@ -1,6 +1,7 @@
 #pragma once
 
 #include <libtune/rank/detail/job.hpp>
+#include <libtune/rank/detail/prior.hpp>
 
 #include <vector>
 
@@ -11,8 +12,9 @@ struct Pool {
   std::vector<Config> configs{};
   std::vector<double> scores{};
   std::vector<double> threads{};
-  bool has_work = false;
+  Prior prior{};
   Counts counts{};
+  std::uint64_t tied_for_first = 0;
 
   void add(Config config, double score, double block_threads) {
     configs.push_back(std::move(config));

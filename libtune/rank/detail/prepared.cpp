@@ -3,6 +3,8 @@
 #include <libtune/kernel/mentions.hpp>
 #include <libtune/rank/detail/top.hpp>
 
+#include <unordered_set>
+
 namespace tune::ranking {
 namespace {
 
@@ -75,10 +77,16 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
   if (all.picks.empty() || !valid)
     throw Error("the results are none, or too many to count in 64 bits");
   blank_ = ranking_of(job, {.counts = {all.counts.cartesian}});
+  prior_ = prior_of(kernel_, *job.network.axes);
+  std::unordered_set<Config> first_variants;
+  for (const Pick& pick : all.picks) first_variants.insert(pick.config);
   rows_ = options.spread && *valid <= usual_pool_size ? expand(job, std::move(all.picks), most_rows)
                                                       : std::move(all.picks);
   if (options.spread && *valid > usual_pool_size) throw Error("a spread would be drawn at random");
-  for (const Pick& row : rows_) variants_.push_back(row.variants.to_uint64().value_or(0));
+  for (const Pick& row : rows_) {
+    variants_.push_back(row.variants.to_uint64().value_or(0));
+    starts_result_.push_back(first_variants.contains(row.config));
+  }
   all_variants_ = *valid;
   const auto columns = index_columns(rows_, parameters);
   outcomes_.emplace(job.graph(), std::array{outcome.id(), job.evaluator.threads()}, parameters,
@@ -101,6 +109,7 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
   std::array<std::uint64_t, limit_count> refused{};
   std::uint64_t rejected = 0;
   bool faulty = false;
+  BestScore least;
   std::vector<double> threads;
   std::vector<double> all;
   all.reserve(rows_.size() + expr::lane_padding);
@@ -120,6 +129,7 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
       const std::size_t row = first + static_cast<std::size_t>(i);
       if (outcomes[i] >= 0) {
         best.offer({outcomes[i], row});
+        if (starts_result_[row]) least.add({outcomes[i], 1});
       } else if (outcomes[i] > model::faulty_outcome) {
         (outcomes[i] == rejected_outcome
              ? rejected
@@ -133,7 +143,7 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
   if (faulty) return std::nullopt;
 
   std::vector<std::int64_t> chosen;
-  Pool pool{.has_work = !kernel_.work.empty()};
+  Pool pool{.prior = spread ? prior_ : Prior()};
   for (const Entry<std::uint64_t>& entry : std::move(best).sorted()) {
     chosen.push_back(static_cast<std::int64_t>(entry.key));
     if (spread) pool.add(rows_[entry.key].config, entry.score, threads[entry.key]);
@@ -145,6 +155,7 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
 
   Ranking ranking = blank_;
   ranking.is_spread = spread;
+  ranking.tied_for_first = least.count;
   std::uint64_t launchable = all_variants_ - rejected;
   ranking.counts.valid = launchable;
   for (std::size_t i = 0; i < limit_count; ++i)

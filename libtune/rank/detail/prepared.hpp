@@ -33,6 +33,9 @@ class Prepared {
   Ranking blank_;
   std::vector<Pick> rows_;
   std::vector<std::uint64_t> variants_;
+  /// Whether a row is the first variant of its result.
+  std::vector<bool> starts_result_;
+  Prior prior_;
   std::uint64_t all_variants_ = 0;
   std::optional<StagedColumns> outcomes_;
   std::optional<StagedColumns> details_;

@@ -76,6 +76,7 @@ struct Tallies {
   const Pick* mark;
   std::uint64_t most_results;
   Standing standing{};
+  BestScore best{};
   Key valid{};
   std::array<Key, limit_count> cannot_launch{};
   Tally faulty{};
@@ -97,6 +98,7 @@ struct Tallies {
       const Tally row = rows[static_cast<std::size_t>(i)];
       if (outcomes[i] >= 0) {
         top.offer({outcomes[i], row.first, row.count});
+        best.add({outcomes[i], 1});
         if (mark != nullptr) compare_with_mark(outcomes[i], row.first);
       } else if (outcomes[i] > model::faulty_outcome) {
         --standing.results;
@@ -123,6 +125,7 @@ struct Tallies {
     standing = {standing.results + other.standing.results, standing.ahead + other.standing.ahead,
                 standing.tied + other.standing.tied};
     top.absorb(other.top);
+    best.add(other.best);
     valid += other.valid;
     for (std::size_t i = 0; i < limit_count; ++i) cannot_launch[i] += other.cannot_launch[i];
     TallyAlgebra<Key>::add(faulty, other.faulty);
@@ -174,6 +177,7 @@ Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark, std::uint6
     Tallies<Key> total = score_all<Key>(
         job, scored, layout, {Top<Key>(top), &layout, mark ? &*mark : nullptr, most_results});
     result.standing = total.standing;
+    result.tied_for_first = total.best.count;
     const auto config_of = [&](const Key& key) {
       unpack(layout, key, indices);
       return Config(job.network.axes, indices);

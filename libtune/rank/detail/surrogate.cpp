@@ -10,22 +10,12 @@ namespace tune::ranking {
 namespace {
 
 // Chosen by hand on public timings, whose results change little from half to twice each value.
-// The standard deviation of the model's error in log time, with [work] and without.
-constexpr double work_error = 0.4;
-constexpr double launch_error = 0.6;
 // Errors are correlated by 1/e between configurations this many whole ranges apart.
 constexpr float correlation_length = 4;
-// Sizes that are not powers of two tend to miss fast paths that no spec describes.
-constexpr double odd_size_penalty = 0.1;
 constexpr float odd_size_distance = 0.5;
 
 auto as_array(const std::vector<float>& column) {
   return Eigen::Map<const Eigen::ArrayXf>(column.data(), std::ssize(column));
-}
-
-bool is_odd_size(const Value& value) {
-  const auto* integer = std::get_if<std::int64_t>(&value);
-  return integer != nullptr && *integer > 2 && (*integer & (*integer - 1)) != 0;
 }
 
 // Scaled to run from 0 to `span`; dropped if it does not vary.
@@ -54,29 +44,22 @@ void add_axis(std::vector<std::vector<float>>& features, const Pool& pool, std::
     }
     return;
   }
-  const bool positive =
-      std::ranges::all_of(values, [](const Value& value) { return to_number(value) > 0; });
-  add(1, [&](std::size_t i) {
-    return positive ? std::log(*to_number(values[i])) : std::asinh(*to_number(values[i]));
-  });
+  const std::vector<double> positions = log_positions(values);
+  add(1, [&](std::size_t i) { return positions[i]; });
   add(odd_size_distance, [&](std::size_t i) { return is_odd_size(values[i]); });
 }
 
 std::vector<double> expected_log_times(const Pool& pool) {
   std::vector<double> expected;
-  for (std::size_t i = 0; i < pool.configs.size(); ++i) {
-    const Config& config = pool.configs[i];
-    expected.push_back(std::log(pool.scores[i]));
-    for (std::size_t p = 0; p < config.size(); ++p)
-      expected[i] += is_odd_size(config.value(p)) ? odd_size_penalty : 0;
-  }
+  for (std::size_t i = 0; i < pool.configs.size(); ++i)
+    expected.push_back(std::log(pool.scores[i]) + pool.prior.cost_of(pool.configs[i]));
   return expected;
 }
 
 }  // namespace
 
 Surrogate::Surrogate(const Pool& pool)
-    : Surrogate(pool, expected_log_times(pool), pool.has_work ? work_error : launch_error) {}
+    : Surrogate(pool, expected_log_times(pool), pool.prior.error()) {}
 
 Surrogate::Surrogate(const Pool& pool, std::vector<double> mean, double error)
     : mean_(std::move(mean)),

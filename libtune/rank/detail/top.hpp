@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,17 @@ struct Entry {
   throw Error("the results are past the limit of " + std::to_string(limits::results) +
               "; give a smaller --top");
 }
+
+/// The least of some scores, and how many have it.
+struct BestScore {
+  double score = HUGE_VAL;
+  std::uint64_t count = 0;
+
+  void add(const BestScore& other) {
+    if (other.score < score) *this = {other.score, 0};
+    if (other.score == score) count += other.count;
+  }
+};
 
 /// The least `most` entries of those offered. Entries pile up to twice that and are then cut back,
 /// which costs less for each than a heap does.

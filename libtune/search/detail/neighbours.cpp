@@ -12,13 +12,6 @@ namespace {
 
 constexpr std::size_t about = 512;
 
-Value canonical(const Value& value) {
-  const auto number = to_number(value);
-  const bool whole = number && !std::holds_alternative<std::int64_t>(value) &&
-                     *number == std::floor(*number) && std::abs(*number) < 0x1p63;
-  return whole ? Value(static_cast<std::int64_t>(*number)) : value;
-}
-
 // Those 1, 2, 4, ... places away in the order of their values, so that long lists are crossed
 // quickly.
 Indices values_around(const Axis& axis, std::uint32_t centre) {
