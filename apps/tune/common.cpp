@@ -5,7 +5,7 @@
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/device/schema.hpp>
-#include <libtune/jobs/occupancy.hpp>
+
 #include <libtune/rank/rank.hpp>
 
 #include <array>
@@ -123,20 +123,16 @@ std::optional<CompileOptions> compile_options_of(const Arguments& arguments, con
   return options.budget > 0 ? std::optional(options) : std::nullopt;
 }
 
-Options inspect_options() {
-  return {{"block", "N", "threads in a block, for compiled kernels that do not fix it"},
-          {"shared", "BYTES",
-           "dynamic shared memory, for compiled kernels whose files do not give it"}};
+Options hint_options() {
+  return {{"block", "[KERNEL=]N",
+           "threads in a block, for compiled kernels that do not fix it: all, or those that match "
+           "a pattern; may be repeated",
+           Option::Times::repeated},
+          {"shared", "[KERNEL=]BYTES", "dynamic shared memory, likewise", Option::Times::repeated}};
 }
 
-InspectOptions inspect_options_of(const Arguments& arguments) {
-  InspectOptions options;
-  if (const auto block = arguments.text("block"))
-    options.threads = static_cast<int>(std::min(volume(parse_dimensions(*block, "--block")), 1e9));
-  if (const auto shared = arguments.text("shared"))
-    options.dynamic_shared_bytes =
-        parse_shared_bytes(*shared, "--shared")(options.threads.value_or(0));
-  return options;
+LaunchHints hints_of(const Arguments& arguments) {
+  return {arguments.all("block"), arguments.all("shared")};
 }
 
 Options result_options() {

@@ -36,8 +36,8 @@ Options compile_options();
 /// Nothing unless --compile is given, or the spec is a CUDA file and NVRTC is there.
 std::optional<CompileOptions> compile_options_of(const Arguments& arguments, const Kernel& kernel);
 
-Options inspect_options();
-InspectOptions inspect_options_of(const Arguments& arguments);
+Options hint_options();
+LaunchHints hints_of(const Arguments& arguments);
 
 /// --top, --expand and --spread.
 Options result_options();

@@ -16,13 +16,16 @@ std::string lock_path(const Arguments& arguments) {
 }
 
 Exit run_lock(const Arguments& arguments, Output& /*out*/) {
-  const InspectOptions compiled = inspect_options_of(arguments);
-  const Lock lock = lock_job(
-      lock_path(arguments),
-      {arguments.operands, device_names(arguments), arguments.all("set"),
-       arguments.integer("top", 1).value_or(1), arguments.integer("compile", 0).value_or(0),
-       compiled.threads, compiled.dynamic_shared_bytes},
-      {.notify = notice});
+  const LockChanges changes{.added_files = arguments.operands,
+                            .removed_files = arguments.all("remove"),
+                            .devices = device_names(arguments),
+                            .settings = arguments.all("set"),
+                            .top = arguments.integer("top", 1),
+                            .compile = arguments.integer("compile", 0),
+                            .hints = hints_of(arguments),
+                            .rules = {.no_spills = arguments.has("no-spills"),
+                                      .min_blocks = arguments.integer("min-blocks", 1)}};
+  const Lock lock = lock_job(lock_path(arguments), changes, {.notify = notice});
   notice("locked " + counted(static_cast<double>(lock.entries.size()), "launch configuration") +
          " in " + printable(lock_path(arguments)));
   return Exit::answer;
@@ -63,8 +66,13 @@ Command lock_command() {
                          set_option(),
                          {"top", "K", "picks of each spec to lock (default: 1)"},
                          {"compile", "N",
-                          "choose them with up to N compiles, and lock their true resources"}},
-                        inspect_options()}),
+                          "choose them with up to N compiles, and lock their true resources"},
+                         {"remove", "FILE", "take a file out of the lock; may be repeated",
+                          Option::Times::repeated},
+                         {"no-spills", "", "fail any kernel that spills, locked or new"},
+                         {"min-blocks", "N",
+                          "fail any kernel with fewer resident blocks per SM, locked or new"}},
+                        hint_options()}),
           run_lock};
 }
 

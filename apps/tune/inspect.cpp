@@ -11,13 +11,11 @@ const std::vector inspect_formats{Format::table, Format::json, Format::csv};
 
 Exit run_inspect(const Arguments& arguments, Output& out) {
   const Format format = format_of(arguments, inspect_formats);
-  InspectOptions options = inspect_options_of(arguments);
+  InspectOptions options{.hints = hints_of(arguments)};
   if (arguments.has("device")) options.device = device_of(arguments);
   const std::vector<Inspection> found = inspect(arguments.operands, options);
   print(out, found, format);
-  return std::ranges::all_of(found, [](const Inspection& i) { return i.report.refusals.empty(); })
-             ? Exit::answer
-             : Exit::negative;
+  return std::ranges::any_of(found, &Inspection::cannot_launch) ? Exit::negative : Exit::answer;
 }
 
 }  // namespace
@@ -27,8 +25,8 @@ Command inspect_command() {
           "FILE...",
           1,
           SIZE_MAX,
-          "List the kernels of build logs, cubins, binaries and Triton caches.",
-          concatenated({inspect_options(), device_options(), {format_option(inspect_formats)}}),
+          "List the kernels of build logs, binaries, build folders and Triton caches.",
+          concatenated({hint_options(), device_options(), {format_option(inspect_formats)}}),
           run_inspect};
 }
 

@@ -1,7 +1,7 @@
 #include "common.hpp"
 
 #include <libtune/io/print_occupancy.hpp>
-#include <libtune/jobs/occupancy.hpp>
+#include <libtune/occupancy/launch_text.hpp>
 
 namespace tune::cli {
 namespace {

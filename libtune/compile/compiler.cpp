@@ -24,17 +24,18 @@ namespace fs = std::filesystem;
 std::string report_of(const compile::Translation& translation) {
   nlohmann::json report;
   try {
-    const CompiledKernel k = kernel_of(translation);
-    report = {k.symbol,
-              k.architecture,
-              k.registers,
-              k.static_shared_bytes,
-              k.barriers.value_or(1),
-              k.stack_bytes,
-              k.spill_store_bytes.value_or(0),
-              k.spill_load_bytes.value_or(0),
-              k.required_threads.value_or(k.max_threads.value_or(0)),
-              k.wgmma_serialised};
+    const CompiledKernel kernel = kernel_of(translation);
+    report = {{"symbol", kernel.symbol},
+              {"architecture", kernel.architecture},
+              {"registers", kernel.registers},
+              {"static_shared_bytes", kernel.static_shared_bytes},
+              {"barriers", kernel.barriers.value_or(1)},
+              {"stack_bytes", kernel.stack_bytes},
+              {"spill_store_bytes", kernel.spill_store_bytes.value_or(0)},
+              {"spill_load_bytes", kernel.spill_load_bytes.value_or(0)},
+              {"max_threads", kernel.block(0).max_threads},
+              {"wgmma_serialised", kernel.wgmma_serialised.value_or(false)},
+              {"wgmma_cause", kernel.wgmma_cause}};
   } catch (const Error& error) {
     report = error.what();
   }
@@ -46,11 +47,22 @@ std::string report_of(const compile::Translation& translation) {
 std::optional<CompileResult> result_of(const std::string& report) {
   const std::string text = report.substr(std::min(report.size(), digest({}).size()));
   if (!report.starts_with(digest({text}))) return std::nullopt;
-  const nlohmann::json j = nlohmann::json::parse(text);
-  if (j.is_string()) return CompileResult{.failure = j};
-  return CompileResult{CompiledKernel{
-      j[0], j[1], j[2], j[3], std::nullopt, j[4].get<int>(), j[5], j[6].get<int>(), j[7].get<int>(),
-      std::nullopt, j[8] > 0 ? std::optional(j[8].get<int>()) : std::nullopt, j[9]}};
+  const nlohmann::json fields = nlohmann::json::parse(text);
+  if (fields.is_string()) return CompileResult{.failure = fields};
+  if (!fields.is_object()) return std::nullopt;
+  const int max_threads = fields.at("max_threads");
+  return CompileResult{
+      CompiledKernel{.symbol = fields.at("symbol"),
+                     .architecture = fields.at("architecture"),
+                     .registers = fields.at("registers"),
+                     .static_shared_bytes = fields.at("static_shared_bytes"),
+                     .barriers = fields.at("barriers").get<int>(),
+                     .stack_bytes = fields.at("stack_bytes"),
+                     .spill_store_bytes = fields.at("spill_store_bytes").get<int>(),
+                     .spill_load_bytes = fields.at("spill_load_bytes").get<int>(),
+                     .max_threads = max_threads > 0 ? std::optional(max_threads) : std::nullopt,
+                     .wgmma_serialised = fields.at("wgmma_serialised").get<bool>(),
+                     .wgmma_cause = fields.at("wgmma_cause")}};
 }
 
 // The values of an option, however it is spelled: -Ifolder, -I folder or --include-path=folder.

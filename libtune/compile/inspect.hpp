@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/compile/compiled_kernel.hpp>
+#include <libtune/compile/launch_hints.hpp>
 #include <libtune/occupancy/launch.hpp>
 
 #include <optional>
@@ -9,25 +9,37 @@
 
 namespace tune {
 
-/// The kernels of a compiler's log, a cubin, or a folder of cubins such as Triton's cache; and,
-/// through cuobjdump, of a fat binary, an object, a library or a program. Throws if there are none.
-std::vector<CompiledKernel> read_compiled_kernels(const std::string& path);
+/// A compiled kernel, and what it would run on.
+struct PlacedKernel {
+  std::string file{};
+  CompiledKernel kernel{};
+  /// Nothing if its target is not named, or is not in the catalogue.
+  std::optional<Device> device{};
+};
+
+/// With a device, keeps only the kernels that run on it, and throws if none does. Otherwise each is
+/// placed on its own architecture.
+std::vector<PlacedKernel> place_kernels(const std::vector<std::string>& paths,
+                                        const std::optional<Device>& device);
+
+/// The kernel's own cluster is part of the launch.
+LaunchReport examine(const Device& device, const CompiledKernel& kernel, const Block& block,
+                     bool advise = true);
 
 struct InspectOptions {
-  /// Keeps only the kernels that can run on it. Otherwise each is examined on its own architecture.
   std::optional<Device> device{};
-  /// For kernels whose files do not say.
-  std::optional<int> threads{};
-  std::optional<int> dynamic_shared_bytes{};
+  LaunchHints hints{};
 };
 
 struct Inspection {
   std::string file{};
   CompiledKernel kernel{};
-  /// "required", "given", "launch bounds" or, for lack of those, "best".
-  std::string threads_source{};
-  LaunchReport report{};
+  /// Its source is "best" if nothing gives it, and it is then the size with the most occupancy.
+  std::optional<KnownThreads> threads{};
+  /// Nothing if the architecture is not known.
+  std::optional<LaunchReport> report{};
 
+  [[nodiscard]] bool cannot_launch() const { return report && !report->refusals.empty(); }
   /// Of registers and shared memory, the one that can grow by the smallest share.
   [[nodiscard]] std::optional<Cliff> nearest_cliff() const;
 };

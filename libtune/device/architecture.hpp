@@ -43,6 +43,9 @@ struct Architecture {
   /// Each block of several warps holds one barrier, used or not, and a block of one warp none.
   bool one_barrier_per_block = false;
 
+  /// Of an SM; zero where there is no tensor memory.
+  int tensor_memory_columns = 0;
+
   /// Zero where there are no clusters.
   int max_cluster_portable = 0;
   int max_cluster_non_portable = 0;

@@ -48,6 +48,7 @@ void for_each_architecture_field(AnyArchitecture& a, Visit visit) {
   visit({"max_barriers_per_block", 1024, needed}, a.max_barriers_per_block);
   visit({"barriers_per_sm", 1 << 16}, a.barriers_per_sm);
   visit({"one_barrier_per_block"}, a.one_barrier_per_block);
+  visit({"tensor_memory_columns", 1 << 16}, a.tensor_memory_columns);
   visit({"max_cluster_portable", 64}, a.max_cluster_portable);
   visit({"max_cluster_non_portable", 64}, a.max_cluster_non_portable);
   visit({"max_sms_per_gpc", 1024}, a.max_sms_per_gpc);

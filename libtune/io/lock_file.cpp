@@ -1,9 +1,9 @@
 #include <libtune/io/lock_file.hpp>
 
 #include <libtune/core/document.hpp>
-#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/core/toml_text.hpp>
 
 #include <algorithm>
@@ -11,31 +11,57 @@
 namespace tune {
 namespace {
 
-constexpr int lock_version = 1;
+// Version 2 lets an entry have no block size, and adds patterns and [rules].
+constexpr int lock_version = 2;
 
 // Each lists a table's keys once, for both directions.
-void for_each_key(auto& t, auto visit)
-  requires requires { t.files; }
+void for_each_key(auto& inputs, auto visit)
+  requires requires { inputs.files; }
 {
-  visit("files", t.files), visit("devices", t.devices), visit("set", t.settings),
-      visit("top", t.top);
-  visit("compile", t.compile), visit("block", t.threads), visit("shared", t.dynamic_shared_bytes);
+  visit("files", inputs.files);
+  visit("devices", inputs.devices);
+  visit("set", inputs.settings);
+  visit("top", inputs.top);
+  visit("compile", inputs.compile);
+  visit("block", inputs.hints.blocks);
+  visit("shared", inputs.hints.dynamic_shared_bytes);
 }
-void for_each_key(auto& t, auto visit)
-  requires requires { t.blocks_per_sm; }
+
+void for_each_key(auto& rules, auto visit)
+  requires requires { rules.no_spills; }
 {
-  visit("kernel", t.kernel), visit("device", t.device), visit("config", t.config),
-      visit("threads", t.threads);
-  visit("registers", t.registers), visit("shared_bytes", t.shared_bytes),
-      visit("blocks_per_sm", t.blocks_per_sm);
-  visit("waves", t.waves), visit("spill_bytes", t.spill_bytes), visit("stack_bytes", t.stack_bytes);
-  visit("wgmma_serialised", t.wgmma_serialised);
+  visit("no_spills", rules.no_spills);
+  visit("min_blocks", rules.min_blocks);
 }
-void for_each_key(auto& t, auto visit)
-  requires requires { t.reason; }
+
+void for_each_key(auto& entry, auto visit)
+  requires requires { entry.blocks_per_sm; }
 {
-  visit("kernel", t.kernel), visit("device", t.device), visit("rule", t.rule),
-      visit("reason", t.reason);
+  visit("kernel", entry.kernel);
+  visit("device", entry.device);
+  visit("config", entry.config);
+  visit("threads", entry.threads);
+  visit("max_threads", entry.max_threads);
+  visit("registers", entry.registers);
+  visit("accumulator_registers", entry.accumulator_registers);
+  visit("scalar_registers", entry.scalar_registers);
+  visit("shared_bytes", entry.shared_bytes);
+  visit("barriers", entry.barriers);
+  visit("tensor_memory_columns", entry.tensor_memory_columns);
+  visit("blocks_per_sm", entry.blocks_per_sm);
+  visit("waves", entry.waves);
+  visit("spill_bytes", entry.spill_bytes);
+  visit("stack_bytes", entry.stack_bytes);
+  visit("wgmma_serialised", entry.wgmma_serialised);
+}
+
+void for_each_key(auto& waiver, auto visit)
+  requires requires { waiver.reason; }
+{
+  visit("kernel", waiver.kernel);
+  visit("device", waiver.device);
+  visit("rule", waiver.rule);
+  visit("reason", waiver.reason);
 }
 
 template <class Table>
@@ -61,7 +87,7 @@ void read_member(const Field& field, Member& member) {
   } else if constexpr (requires { member.has_value(); }) {
     read_member(field, member.emplace());
   } else {
-    for (const Field& item : field.items()) read_member(item, member.emplace_back());
+    for (const Value& item : field.values()) member.push_back(to_string(item));
   }
 }
 
@@ -83,25 +109,30 @@ Table read_table(const Field& field, std::initializer_list<const char*> required
 std::string to_toml(Lock lock) {
   std::ranges::sort(lock.entries, {}, &LockEntry::subject);
   std::string text =
-      "# Written by `tune lock`, and read by `tune check`. Only [[waiver]] tables are for "
-      "editing.\nversion = " +
+      "# Written by `tune lock`, and read by `tune check`. For editing: [rules], [[waiver]] "
+      "tables, and the "
+      "threads of a compiled kernel.\nversion = " +
       std::to_string(lock_version) + "\n";
   text += table_text("[inputs]", lock.inputs);
+  if (lock.rules != AbsoluteRules()) text += table_text("[rules]", lock.rules);
   for (const LockEntry& entry : lock.entries) text += table_text("[[entry]]", entry);
   for (const Waiver& waiver : lock.waivers) text += table_text("[[waiver]]", waiver);
+  if (text.size() > limits::lock_file_bytes)
+    throw Error("the lock would be past the limit of " +
+                std::to_string(limits::lock_file_bytes >> 20) + " MiB; use several, with --lock");
   return text;
 }
 
 Lock read_lock(const std::string& path) {
-  const Document document = parse_toml(read_text_file(path, limits::spec_file_bytes), path);
+  const Document document = parse_toml(read_text_file(path, limits::lock_file_bytes), path);
   const Field root(document, path);
   if (root.at("version").integer(1, INT32_MAX) > lock_version)
     root.at("version").fail("the lock is from a newer libtune");
-  root.allow_only({"version", "inputs", "entry", "waiver"});
+  root.allow_only({"version", "inputs", "rules", "entry", "waiver"});
   Lock lock{read_table<LockInputs>(root.at("inputs"), {})};
+  if (const auto rules = root.find("rules")) lock.rules = read_table<AbsoluteRules>(*rules, {});
   for (const Field& entry : root.each_of("entry"))
-    lock.entries.push_back(
-        read_table<LockEntry>(entry, {"kernel", "device", "threads", "blocks_per_sm"}));
+    lock.entries.push_back(read_table<LockEntry>(entry, {"kernel", "device"}));
   for (const Field& field : root.each_of("waiver")) {
     const Waiver& waiver =
         lock.waivers.emplace_back(read_table<Waiver>(field, {"kernel", "reason"}));

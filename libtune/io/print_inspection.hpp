@@ -7,6 +7,7 @@
 namespace tune {
 
 void write_fields(RecordWriter& writer, const Inspection& inspection);
+std::vector<std::string> footnotes(const std::vector<Inspection>& inspections);
 void print(Output& out, const std::vector<Inspection>& inspections, Format format);
 
 }  // namespace tune

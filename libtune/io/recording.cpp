@@ -50,9 +50,10 @@ Recording read_recording(const std::string& path, const Axes& wanted) {
     throw Error({path}, "XML is not read; KTT can write JSON instead");
   if (starts_as_json(file.peek())) {
     // The records of every format lie two levels down.
-    const Document document =
-        parse_json_records(file.read_rest(limits::data_file_bytes), path, 2, recording.cut_short);
+    const std::string text = file.read_rest(limits::data_file_bytes);
+    const Document document = parse_json_records(text, path, 2, recording.cut_short);
     const Field root(document, path);
+    recording.is_open_cache = root.find("cache") && trim(text).ends_with("},");
     if (!io::read_tuner_results(root, wanted, recording) &&
         !io::read_benchmark_results(root, wanted, recording)) {
       throw Error({path},

@@ -25,6 +25,9 @@ struct Recording {
   std::vector<Measurement> measurements{};
   /// The file ends in the middle of a record, which is left out.
   bool cut_short = false;
+  /// It is a cache whose tuner is still running or was stopped, and which ends after a whole
+  /// record.
+  bool is_open_cache = false;
   /// Some of the names may be those of results, such as a rate, and not of what was run.
   bool may_have_results = false;
 };

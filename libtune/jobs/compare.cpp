@@ -9,7 +9,8 @@ namespace {
 // A gate cannot vouch for what it did not see.
 Recording read_whole_recording(const std::string& path) {
   Recording recording = read_recording(path);
-  if (recording.cut_short) throw Error({path}, "the file is cut short, so entries may be missing");
+  if (recording.cut_short && !recording.is_open_cache)
+    throw Error({path}, "the file is cut short, so entries may be missing");
   return recording;
 }
 

@@ -2,15 +2,27 @@
 
 #include <libtune/compile/compiler.hpp>
 #include <libtune/jobs/load.hpp>
+#include <libtune/regress/check.hpp>
 #include <libtune/regress/compare.hpp>
-#include <libtune/regress/lock.hpp>
 
 namespace tune {
 
-/// Writes a lock file, keeping the waivers that it has. `inputs` has paths as the user typed them;
-/// if it has no files, the lock's own inputs are locked again. Throws rather than overwrite a file
-/// that is not a lock.
-Lock lock_job(const std::string& path, LockInputs inputs, const CompileOptions& compile);
+/// What `tune lock` is given, with paths as the user typed them. What is empty stays as it is.
+struct LockChanges {
+  std::vector<std::string> added_files{};
+  std::vector<std::string> removed_files{};
+  /// With files, they are added to the lock's own. Alone, they replace those.
+  std::vector<std::string> devices{};
+  std::vector<std::string> settings{};
+  std::optional<int> top{};
+  std::optional<int> compile{};
+  LaunchHints hints{};
+  AbsoluteRules rules{};
+};
+
+/// Writes a lock file, or brings one up to date. Throws rather than overwrite a file that is not a
+/// lock, or lock what cannot launch.
+Lock lock_job(const std::string& path, const LockChanges& changes, const CompileOptions& compile);
 
 /// `files`, if there are any, are looked at in place of those that the lock names.
 GateReport check_job(const std::string& path, const std::vector<std::string>& files,

@@ -10,7 +10,7 @@
 #include <libtune/io/print_ranking.hpp>
 #include <libtune/io/print_search.hpp>
 #include <libtune/jobs/load.hpp>
-#include <libtune/jobs/occupancy.hpp>
+#include <libtune/occupancy/launch_text.hpp>
 
 #include <fmt/format.h>
 

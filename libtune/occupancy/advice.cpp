@@ -31,6 +31,8 @@ std::vector<Resource> resources_of(const Architecture& a, const Block& block) {
       block.barriers > a.max_barriers_per_block) {
     all.push_back({"barriers", &Block::barriers, Limit::barriers});
   }
+  if (block.tensor_memory_columns > 0)
+    all.push_back({"tensor_memory_columns", &Block::tensor_memory_columns, Limit::tensor_memory});
   return all;
 }
 

@@ -64,6 +64,9 @@ std::vector<Refusal> block_refusals(const Architecture& a, const Block& block) {
   }
   refuse_above(found, Limit::barriers, "barriers per block", block.barriers,
                a.max_barriers_per_block);
+  if (a.tensor_memory_columns > 0)
+    refuse_above(found, Limit::tensor_memory, "columns of tensor memory",
+                 block.tensor_memory_columns, a.tensor_memory_columns);
   return found;
 }
 

@@ -14,6 +14,7 @@ enum class Limit : std::uint8_t {
   scalar_registers,
   shared_memory,
   barriers,
+  tensor_memory,
   blocks,
   grid,
   cluster,

@@ -10,8 +10,8 @@ namespace tune {
 
 std::string_view to_string(Limit limit) {
   constexpr std::array<std::string_view, limit_count> names{
-      "block_size", "warps",  "registers", "scalar_registers", "shared_memory",
-      "barriers",   "blocks", "grid",      "cluster"};
+      "block_size",    "warps",  "registers", "scalar_registers", "shared_memory", "barriers",
+      "tensor_memory", "blocks", "grid",      "cluster"};
   return names[static_cast<std::size_t>(limit)];
 }
 
@@ -57,6 +57,7 @@ Occupancy occupancy(const Architecture& architecture, const Block& block) {
             ? 0
             : rules::by_shared_memory(a, shared_bytes, block.carveout, block.opt_in));
   allow(Limit::barriers, rules::by_barriers(a, warps, block.barriers));
+  allow(Limit::tensor_memory, rules::by_tensor_memory(a, block.tensor_memory_columns));
   allow(Limit::blocks, a.max_blocks_per_sm);
   result.active_blocks_per_sm = std::ranges::min(result.blocks_by_limit);
   result.active_warps_per_sm = result.active_blocks_per_sm * warps;

@@ -26,6 +26,7 @@ struct Block {
   bool opt_in = true;
   int accumulator_registers = 0;  // AMD's AGPRs, per thread
   int scalar_registers = 0;       // AMD's SGPRs, per warp
+  int tensor_memory_columns = 0;  // Blackwell's
 
   bool operator==(const Block&) const = default;
 };

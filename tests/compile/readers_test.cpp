@@ -45,7 +45,7 @@ void expect_no_harm(const std::string& original,
 }  // namespace
 
 TEST(PtxasLog, ReadsKernelsOutOfAWholeBuildLog) {
-  const auto kernels = parse_ptxas_log(build_log, "log");
+  const auto kernels = parse_build_log(build_log, "log");
   ASSERT_EQ(kernels.size(), 2);
   EXPECT_EQ(kernels[0],
             (CompiledKernel{
@@ -58,17 +58,17 @@ TEST(PtxasLog, ReadsKernelsOutOfAWholeBuildLog) {
 
 TEST(PtxasLog, ACutOrMixedReportIsAnError) {
   EXPECT_THAT(
-      error_of([] { parse_ptxas_log(build_log.substr(0, build_log.find("Used 10")), "log"); }),
+      error_of([] { parse_build_log(build_log.substr(0, build_log.find("Used 10")), "log"); }),
       HasSubstr("log:13: the report on 'f' is cut short"));
   EXPECT_THAT(error_of([] {
-                parse_ptxas_log(
+                parse_build_log(
                     build_log.substr(0, build_log.find("1>ptxas info    : Used")) + build_log,
                     "log");
               }),
               HasSubstr("mixed up"));
   EXPECT_THAT(error_of([] { read_compiled_kernels(write_file("empty.log", "make: done\n")); }),
               HasSubstr("no kernels"));
-  expect_no_harm(build_log, [](const std::string& bytes) { parse_ptxas_log(bytes, "log"); });
+  expect_no_harm(build_log, [](const std::string& bytes) { parse_build_log(bytes, "log"); });
 }
 
 TEST(Cubin, SurvivesTruncationAndMutation) {

@@ -42,7 +42,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
   if (is_cubin(text)) {
     parse_cubin(text, "cubin");
   } else if (text.starts_with("ptxas")) {
-    for (const CompiledKernel& kernel : parse_ptxas_log(text, "log")) (void)kernel.name();
+    for (const CompiledKernel& kernel : parse_build_log(text, "log")) (void)kernel.name();
   } else if (text.starts_with('=')) {
     try_expression(text.substr(1));
   } else if (text.starts_with('{')) {

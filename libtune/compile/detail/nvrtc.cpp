@@ -71,11 +71,12 @@ CompiledKernel kernel_of(const Translation& translation) {
                           printable(join(names)));
   }
   CompiledKernel kernel = kernels[0];
-  for (const CompiledKernel& logged : parse_ptxas_log(translation.log, "NVRTC's log")) {
+  for (const CompiledKernel& logged : parse_build_log(translation.log, "NVRTC's log")) {
     if (logged.symbol != kernel.symbol) continue;
     kernel.spill_store_bytes = logged.spill_store_bytes;
     kernel.spill_load_bytes = logged.spill_load_bytes;
     kernel.wgmma_serialised = logged.wgmma_serialised;
+    kernel.wgmma_cause = logged.wgmma_cause;
   }
   return kernel;
 }

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <glob.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <ranges>
 
 namespace tune::compile {
 namespace {
@@ -40,6 +40,20 @@ std::vector<fs::path> toolkits() {
   return prefixes({"CUDA_HOME", "CUDA_PATH"}, "nvcc", "/usr/local/cuda");
 }
 
+// Patterns for the folders that Python packages are installed in.
+std::vector<fs::path> package_folders() {
+  std::vector<fs::path> folders;
+  // Where this code was loaded from, which in a Python package is among the others.
+  if (Dl_info own; dladdr(reinterpret_cast<void*>(&find_nvrtc), &own) != 0)
+    folders.push_back(fs::path(own.dli_fname).parent_path() / "{..,../..}");
+  std::vector<fs::path> pythons =
+      prefixes({"VIRTUAL_ENV", "CONDA_PREFIX"}, "python3", "/usr/local");
+  if (const char* home = std::getenv("HOME")) pythons.push_back(fs::path(home) / ".local");
+  for (const fs::path& python : pythons)
+    folders.push_back(python / "lib/python3*/{site,dist}-packages");
+  return folders;
+}
+
 std::vector<std::string> nvrtc_candidates() {
   if (const char* chosen = std::getenv("TUNE_NVRTC")) return {chosen};
   std::vector<std::string> candidates;
@@ -48,14 +62,7 @@ std::vector<std::string> nvrtc_candidates() {
     candidates.insert(candidates.end(), paths.rbegin(), paths.rend());
   };
   for (const fs::path& toolkit : toolkits()) add(toolkit / "lib{64,}");
-  std::vector<fs::path> pythons =
-      prefixes({"VIRTUAL_ENV", "CONDA_PREFIX"}, "python3", "/usr/local");
-  // Where this code was loaded from, which in a Python package is among the others.
-  if (Dl_info own; dladdr(reinterpret_cast<void*>(&find_nvrtc), &own) != 0)
-    add(fs::path(own.dli_fname).parent_path() / "{..,../..}/nvidia/*/lib");
-  if (const char* home = std::getenv("HOME")) pythons.push_back(fs::path(home) / ".local");
-  for (const fs::path& python : pythons)
-    add(python / "lib/python3*/{site,dist}-packages/nvidia/*/lib");
+  for (const fs::path& packages : package_folders()) add(packages / "nvidia/*/lib");
   candidates.insert(candidates.end(), {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"});
   return candidates;
 }
@@ -63,10 +70,15 @@ std::vector<std::string> nvrtc_candidates() {
 }  // namespace
 
 std::optional<std::string> find_toolkit_program(const std::string& name) {
-  std::optional<std::string> found = find_program(name);
-  for (const fs::path& toolkit : toolkits())
-    found = found ? found : find_program(toolkit / "bin" / name);
-  return found;
+  std::vector<std::string> candidates{name};
+  for (const fs::path& toolkit : toolkits()) candidates.push_back(toolkit / "bin" / name);
+  for (const fs::path& packages : package_folders())
+    std::ranges::copy(matching(packages / "{nvidia/*,triton/backends/nvidia}/bin" / name),
+                      std::back_inserter(candidates));
+  for (const std::string& candidate : candidates) {
+    if (auto found = find_program(candidate)) return found;
+  }
+  return std::nullopt;
 }
 
 std::optional<Nvrtc> find_nvrtc() {

@@ -114,8 +114,10 @@ class CsvRecords {
   }
 
   void read_all() {
+    std::size_t usual_width = file_.header().cells.size();
     while (const auto row = file_.next()) {
-      recording_.cut_short = is_cut_short(*row);
+      recording_.cut_short = is_cut_short(*row, usual_width);
+      usual_width = std::min(usual_width, row->width);
       if (!recording_.cut_short) recording_.measurements.push_back(read(*row));
       if (!recording_.cut_short && is_google_benchmark_)
         iterations_.push_back(cell_of(*row, column_named("iterations")));
@@ -145,9 +147,9 @@ class CsvRecords {
   }
 
   // A tuner that is killed leaves a last line without its end.
-  [[nodiscard]] bool is_cut_short(const CsvRow& row) const {
+  [[nodiscard]] bool is_cut_short(const CsvRow& row, std::size_t width) const {
     if (!file_.is_unterminated(row)) return false;
-    const std::size_t width = file_.header().cells.size();
+
     if (row.width < width) return true;
     const std::string status = status_ == width - 1 ? lower_case(cell_of(row, status_)) : "";
     const auto starts_so = [&](std::string_view word) { return word.starts_with(status); };

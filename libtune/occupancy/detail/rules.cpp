@@ -76,4 +76,9 @@ int by_barriers(const Architecture& a, int warps, int barriers) {
   return held == 0 || a.barriers_per_sm == 0 ? unlimited : a.barriers_per_sm / held;
 }
 
+int by_tensor_memory(const Architecture& a, int columns) {
+  return columns <= 0 || a.tensor_memory_columns == 0 ? unlimited
+                                                      : a.tensor_memory_columns / columns;
+}
+
 }  // namespace tune::rules

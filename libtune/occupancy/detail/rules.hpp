@@ -29,5 +29,6 @@ int shared_bytes_on_sm(const Architecture& a, std::int64_t allocated_bytes, int 
 int by_shared_memory(const Architecture& a, std::int64_t bytes, int carveout, bool opt_in);
 
 int by_barriers(const Architecture& a, int warps, int barriers);
+int by_tensor_memory(const Architecture& a, int columns);
 
 }  // namespace tune::rules

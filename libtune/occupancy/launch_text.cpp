@@ -1,4 +1,4 @@
-#include <libtune/jobs/occupancy.hpp>
+#include <libtune/occupancy/launch_text.hpp>
 
 #include <libtune/core/text.hpp>
 #include <libtune/expr/detail/scope.hpp>
