@@ -28,5 +28,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only for linking the library.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libtbb-dev, libfmt-dev, libtomlplusplus-dev, libsqlite3-dev, zlib1g-dev, libcsv-dev, libelf-dev, libicu-dev")
+    "libtbb-dev, libfmt-dev, libtomlplusplus-dev, libsqlite3-dev, zlib1g-dev, libcsv-dev, libelf-dev, libicu-dev, libmd-dev")
 include(CPack)

@@ -12,6 +12,7 @@ find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED GLOBAL)
 find_library(TUNE_ELF_LIBRARY elf REQUIRED)
 find_library(TUNE_CSV_LIBRARY csv REQUIRED)
+find_library(TUNE_MD_LIBRARY md REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(libtune STATIC ${sources})
@@ -24,7 +25,7 @@ target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
   "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json;taocpp::pegtl>"
   fmt::fmt ICU::uc SQLite::SQLite3 TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
-  ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${CMAKE_DL_LIBS})
+  ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${TUNE_MD_LIBRARY} ${CMAKE_DL_LIBS})
 # Highway's headers alone; core/detail/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE
                            $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -230,6 +230,20 @@ void bind_search(nb::module_& m) {
              return released(trial,
                              [&](const Field& record) { return search.tell(trial_from(record)); });
            })
+      .def("next_to_confirm",
+           [](const Search& search) {
+             return recorded(nb::none(), [&](const Field&, RecordWriter& writer) {
+               const std::optional<Config> next = search.next_to_confirm();
+               writer.field("config", next ? std::optional(next->named_values()) : std::nullopt);
+             });
+           })
+      .def("tell_repeat",
+           [](Search& search, nb::handle trial) {
+             released(trial, [&](const Field& record) {
+               const Trial repeat = trial_from(record);
+               search.tell_repeat(repeat.config, repeat.time_ms);
+             });
+           })
       .def("report", [](const Search& search) {
         return recorded(nb::none(), [&](const Field&, RecordWriter& writer) {
           write_fields(writer, search.report());

@@ -24,6 +24,14 @@ bool same_secret(std::string_view given, std::string_view secret) {
   return difference == 0;
 }
 
+bool has_token(const std::string& authorization, const std::string& token) {
+  const std::size_t space = std::min(authorization.find(' '), authorization.size());
+  const std::string scheme = lower_case(authorization.substr(0, space));
+  const std::string_view credentials = trim(std::string_view(authorization).substr(space));
+  if (scheme == "bearer") return same_secret(credentials, token);
+  return scheme == "basic" && same_secret(credentials, base64("tune:" + token));
+}
+
 std::string machine_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
@@ -55,9 +63,7 @@ std::optional<Response> refusal(const Access& access, const Request& request, bo
       *request.origin != "https://" + request.host) {
     return error_response(403, "requests from other web origins are refused");
   }
-  if (!needs_token || same_secret(request.authorization, "Bearer " + access.token) ||
-      same_secret(request.authorization, "Basic " + base64("tune:" + access.token)))
-    return std::nullopt;
+  if (!needs_token || has_token(request.authorization, access.token)) return std::nullopt;
   return error_response(401,
                         "this needs the server's token, as 'Authorization: Bearer TOKEN'; a worker "
                         "takes it from TUNE_TOKEN");

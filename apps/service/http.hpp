@@ -19,6 +19,10 @@ struct Request {
   std::optional<std::string> origin{};
   std::string authorization{};
   std::string body{};
+
+  /// The target up to any '?', and a value that follows it. Neither is decoded.
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] std::optional<std::string> query_value(const std::string& name) const;
 };
 
 struct Response {
@@ -34,12 +38,12 @@ using Abandoned = std::shared_ptr<const std::atomic<bool>>;
 
 /// An answer now, or work for another thread.
 struct Handling {
-  /// Each has threads and a queue of its own, so that rankings cannot hold up measurements.
-  enum class Lane : std::uint8_t { compute, studies };
+  /// Each has a limit of its own, so that rankings cannot hold up measurements.
+  enum class Queue : std::uint8_t { compute, studies };
 
   Response response{};
   std::function<Response(const Abandoned&)> work{};
-  Lane lane = Lane::compute;
+  Queue queue = Queue::compute;
 };
 
 struct Listening {

@@ -6,6 +6,8 @@
 #include <libtune/jobs/request.hpp>
 
 #include "access.hpp"
+#include "crew.hpp"
+#include "memory.hpp"
 #include "study_routes.hpp"
 
 #include <fmt/format.h>
@@ -40,10 +42,19 @@ Response guarded(const Answer& answer) try {
   return answer();
 } catch (const NotFound& error) {
   return error_response(404, error.what());
+} catch (const Conflict& error) {
+  return error_response(409, error.what());
 } catch (const Unavailable& error) {
   return error_response(503, error.what());
 } catch (const Error& error) {
   return error_response(400, error.what());
+} catch (const std::bad_alloc& error) {
+  const auto* over = dynamic_cast<const OverBudget*>(&error);
+  if (over == nullptr || !over->is_own_fault)
+    return error_response(503, "the server's memory is taken; try again soon");
+  return error_response(413,
+                        fmt::format("the request needs more than the server's {} MiB of memory",
+                                    memory_budget() >> 20));
 } catch (const std::exception& error) {
   return error_response(500, error.what());
 }
@@ -71,9 +82,10 @@ class Service {
   }
 
   Handling handle(Request request) {
-    const std::string path = request.target.substr(0, request.target.find('?'));
+    const std::string path = request.path();
     if (path == "/healthz" && !access_.loopback) return {healthy()};
-    const bool of_studies = path == "/" || path.starts_with("/v1/studies");
+    const bool of_studies =
+        path == "/" || path == "/v1/studies" || path.starts_with("/v1/studies/");
     if (auto refused = refusal(access_, request, of_studies || !access_.loopback))
       return {std::move(*refused)};
     if (path == "/healthz") return {healthy()};
@@ -83,10 +95,10 @@ class Service {
     if (of_studies) {
       return {{},
               [this, request = std::move(request)](const Abandoned& abandoned) {
-                return guarded(
+                return on_account(
                     [&] { return answer_study(request, store_, studies_, rules_for(abandoned)); });
               },
-              Handling::Lane::studies};
+              Handling::Queue::studies};
     }
     const auto* route = std::ranges::find(compute_routes, path, &ComputeRoute::path);
     if (route == compute_routes.end())
@@ -106,7 +118,7 @@ class Service {
     return {{},
             [this, route, body = route->method == "GET" ? "{}" : std::move(request.body)](
                 const Abandoned& abandoned) {
-              return guarded([&] {
+              return on_account([&] {
                 return computed(*route, parse_json(body, body_name), rules_for(abandoned));
               });
             }};
@@ -119,6 +131,20 @@ class Service {
 
  private:
   static Response healthy() { return {200, "{\"status\": \"ok\"}\n"}; }
+
+  // A request that turns out to be large or long lets the others go first.
+  template <class Answer>
+  Response on_account(const Answer& answer) {
+    const auto quick_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
+    Response response = guarded([&] {
+      const MemoryAccount account([&](bool is_large) {
+        if (is_large || std::chrono::steady_clock::now() > quick_until) give_way();
+      });
+      return answer();
+    });
+    if (response.status == 503) studies_.drop_idle();
+    return response;
+  }
 
   static Response computed(const ComputeRoute& route, const Document& request,
                            const RequestRules& rules) {
@@ -133,6 +159,7 @@ class Service {
     return {.most_results = most_results,
             .run = {.time_limit_s = options_.time_limit_s,
                     .on_progress = [abandoned, deadline](const Progress&) {
+                      give_way();
                       if (std::chrono::steady_clock::now() > deadline)
                         throw Cancelled("the request is past the server's time limit");
                       return !*abandoned;
@@ -150,6 +177,10 @@ class Service {
         "# HELP process_cpu_seconds_total Processor time used.\n# TYPE process_cpu_seconds_total "
         "counter\nprocess_cpu_seconds_total {}\n",
         seconds_, static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+    text += fmt::format(
+        "# HELP tune_memory_bytes Memory in use, which is held to a budget.\n# TYPE "
+        "tune_memory_bytes gauge\ntune_memory_bytes {}\n",
+        memory_in_use());
     return {200, text, "text/plain; version=0.0.4"};
   }
 
@@ -169,6 +200,8 @@ Response error_response(int status, const std::string& message) {
 }
 
 void run_service(const ServiceOptions& options, const Notify& notify) {
+  exempt_this_thread();
+  set_memory_budget(options.memory_bytes.value_or(default_memory_budget()));
   Service service(options, notify);
   serve(options.address, options.port,
         {std::bind_front(&Service::listening, &service),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <libtune/jobs/search.hpp>
+#include <libtune/jobs/study_identity.hpp>
 
 namespace tune::service {
 
@@ -11,17 +12,19 @@ struct ServiceOptions {
   std::vector<std::string> hosts{};
   /// For one request.
   double time_limit_s = 0;
+  /// For all requests together. Nothing: a share of what the process may use.
+  std::optional<std::int64_t> memory_bytes{};
 };
 
 void run_service(const ServiceOptions& options, const Notify& notify);
 
 struct RemoteStudy {
-  std::size_t budget = 0;
-  /// Workers that give the same label share a study.
-  std::string label{};
-  Studies::Join join = Studies::Join::active;
+  /// The server works the identity out.
+  StudyTerms terms{};
+  StudyContext context{};
   SearchOptions search{};
   bool warm_start_from_store = false;
+  bool confirm = true;
 };
 
 /// Makes or joins a study on a server. Its calls wait for a server that is restarting.

@@ -7,7 +7,7 @@
 
 namespace tune::service {
 
-/// By Studies::Join.
+/// By Join.
 inline constexpr std::array<std::string_view, 3> join_names{"never", "active", "latest"};
 
 /// None unless the request asks for a warm start from the store.

@@ -7,6 +7,7 @@
 #include <libtune/device/schema.hpp>
 
 #include <libtune/rank/rank.hpp>
+#include <libtune/store/store.hpp>
 
 #include <array>
 
@@ -69,6 +70,14 @@ Options kernel_options() {
 
 KernelRequest kernel_request(const Arguments& arguments, const std::string& spec) {
   return {.spec = spec, .settings = arguments.all("set"), .only = arguments.text("only")};
+}
+
+Option store_option() {
+  return {"store", "FILE", "the SQLite store (default: ~/.local/share/libtune/store.sqlite)"};
+}
+
+std::string store_path(const Arguments& arguments) {
+  return arguments.has("store") ? arguments.required("store") : default_store_path();
 }
 
 Options run_options() {

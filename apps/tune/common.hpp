@@ -25,6 +25,9 @@ Option set_option();
 Options kernel_options();
 KernelRequest kernel_request(const Arguments& arguments, const std::string& spec);
 
+Option store_option();
+std::string store_path(const Arguments& arguments);
+
 Options run_options();
 RunOptions run_of(const Arguments& arguments);
 

@@ -2,11 +2,13 @@
 #include "terminal.hpp"
 
 #include <libtune/core/error.hpp>
+#include <libtune/core/interrupt.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/core/version.hpp>
 
 #include <fmt/format.h>
 
+#include <csignal>
 #include <iostream>
 
 namespace tune::cli {
@@ -64,6 +66,8 @@ int main(int argc, char** argv) {
     const Exit exit = run({argv + 1, argv + argc}, out);
     clear_status();
     out.flush();
+    // So that a calling script stops too.
+    if (const int signal = tune::pending_interrupt()) std::raise(signal);
     return static_cast<int>(exit);
   } catch (const std::bad_alloc&) {
     notice("out of memory");

@@ -1,20 +1,23 @@
 #include <libtune/core/digest.hpp>
 
-#include <fmt/format.h>
-#include <boost/uuid/detail/sha1.hpp>
+#include <sha1.h>
+
+#include <array>
 
 namespace tune {
 
 std::string digest(const std::vector<std::string>& parts) {
-  boost::uuids::detail::sha1 hash;
+  SHA1_CTX context;
+  SHA1Init(&context);
+  const auto add = [&](const std::string& text) {
+    SHA1Update(&context, reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
+  };
   for (const std::string& part : parts) {
-    const std::string length = std::to_string(part.size()) + ":";
-    hash.process_bytes(length.data(), length.size());
-    hash.process_bytes(part.data(), part.size());
+    add(std::to_string(part.size()) + ":");
+    add(part);
   }
-  boost::uuids::detail::sha1::digest_type words;
-  hash.get_digest(words);
-  return fmt::format("{:08x}", fmt::join(words, ""));
+  std::array<char, SHA1_DIGEST_STRING_LENGTH> digits{};
+  return SHA1End(&context, digits.data());
 }
 
 }  // namespace tune

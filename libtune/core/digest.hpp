@@ -5,7 +5,8 @@
 
 namespace tune {
 
-/// Forty hexadecimal digits that tell one list of texts from any other. For keys, not for secrets.
+/// The SHA-1, in hexadecimal, of each text after its length and a colon. Stores keep these, so it
+/// must not change. For keys, not for secrets.
 std::string digest(const std::vector<std::string>& parts);
 
 }  // namespace tune

@@ -27,6 +27,12 @@ class NotFound : public Error {
   using Error::Error;
 };
 
+/// The call is meant for something other than what now has that name or number.
+class Conflict : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The input is not at fault, and the same call may succeed later.
 class Unavailable : public Error {
  public:

@@ -24,6 +24,7 @@ inline constexpr std::size_t results = 10'000'000;
 inline constexpr std::size_t spread_results = 1000;
 inline constexpr std::size_t cover_cells = 500'000'000;
 inline constexpr std::size_t trials = 100'000;
+inline constexpr std::size_t repeats = 1000;
 inline constexpr std::size_t warm_start_runs = 1024;
 inline constexpr std::size_t active_studies = 32;
 /// Not a refusal: a search learns from this many trials, and then goes by what it has learned.

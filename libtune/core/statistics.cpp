@@ -36,6 +36,14 @@ double quantile_of(std::vector<double> numbers, double share) {
                    position - static_cast<double>(below));
 }
 
+double midmean_of(std::vector<double> numbers) {
+  std::ranges::sort(numbers);
+  const auto cut = (std::ssize(numbers) + 1) / 4;
+  const std::vector<double> middle(numbers.begin() + cut, numbers.end() - cut);
+  // Equal numbers give exactly that number.
+  return middle.front() == middle.back() ? middle.front() : mean_of(middle);
+}
+
 std::optional<double> spearman(const std::vector<double>& a, const std::vector<double>& b) {
   const auto varies = [](const std::vector<double>& x) {
     return std::ranges::adjacent_find(x, std::not_equal_to()) != x.end();

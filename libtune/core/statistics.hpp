@@ -13,6 +13,9 @@ inline double median_of(std::vector<double> numbers) {
   return quantile_of(std::move(numbers), 0.5);
 }
 
+/// The mean of the middle half, which is steadier than the median and as deaf to a stray number.
+double midmean_of(std::vector<double> numbers);
+
 /// Spearman's rank correlation. Nothing if either side does not vary.
 std::optional<double> spearman(const std::vector<double>& a, const std::vector<double>& b);
 

@@ -24,8 +24,8 @@ std::optional<std::size_t> column_named(const Recording& recording, const std::s
 // pandas writes its index with no name, and reads that back as "Unnamed: 0".
 bool numbers_the_rows(const std::string& name) {
   static const std::set<std::string> counters{
-      "",       "index", "repeat", "repetition", "repetition_index", "rep",     "run",
-      "run_id", "trial", "sample", "iteration",  "timestamp",        "repeats", "runs_ms"};
+      "",    "index",  "repeat", "repetition", "repetition_index", "rep",
+      "run", "run_id", "trial",  "sample",     "iteration",        "timestamp"};
   const std::string plain = plain_column_name(name);
   return counters.contains(plain) || plain.starts_with("unnamed:");
 }

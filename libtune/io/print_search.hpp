@@ -13,7 +13,7 @@ void write_summary(RecordWriter& writer, const SearchReport& report);
 void write_fields(RecordWriter& writer, const SearchReport& report);
 
 /// From what write_fields wrote.
-Trial trial_from(const Field& record);
+Trial trial_from(const Field& record, std::vector<std::string> other_keys = {});
 SearchReport report_from(const Field& record);
 
 void print(Output& out, const SearchReport& report, Format format);

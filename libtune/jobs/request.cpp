@@ -111,7 +111,7 @@ RankOptions rank_options_in(const Field& request, const RequestRules& rules, con
 Search search_in(const Field& request, const RequestRules& rules,
                  std::vector<std::vector<Trial>> more_runs) {
   SearchOptions options{static_cast<std::uint64_t>(int_in(request, "seed", 0).value_or(0)),
-                        std::move(more_runs), rules.run};
+                        std::move(more_runs), rules.run, flag_in(request, "trust_outliers")};
   for (const Field& run : request.each_of("warm_start")) {
     std::vector<Trial>& trials = options.warm_start.emplace_back();
     for (const Field& trial : run.items()) trials.push_back(trial_from(trial));

@@ -25,7 +25,7 @@ Device device_in(const Field& request, const RequestRules& rules);
 Kernel kernel_in(const Field& request, const RequestRules& rules);
 /// Its keys are top, expand and spread.
 RankOptions rank_options_in(const Field& request, const RequestRules& rules, const Kernel& kernel);
-/// Its own keys are seed and warm_start.
+/// Its own keys are seed, warm_start and trust_outliers.
 Search search_in(const Field& request, const RequestRules& rules,
                  std::vector<std::vector<Trial>> more_runs = {});
 /// The fields of a request that kernel_in() and device_in() read back as these.

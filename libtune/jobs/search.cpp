@@ -1,18 +1,15 @@
 #include <libtune/jobs/search.hpp>
 
 #include <libtune/core/detail/process.hpp>
-#include <libtune/core/digest.hpp>
+
 #include <libtune/core/text.hpp>
+#include <libtune/core/time_unit.hpp>
 #include <libtune/io/json_writer.hpp>
 #include <libtune/jobs/measured.hpp>
 #include <libtune/jobs/request.hpp>
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
-#include <future>
-#include <thread>
 
 namespace tune {
 namespace {
@@ -52,13 +49,6 @@ std::string last_line(const std::string& output) {
 }
 
 }  // namespace
-
-StudyLink link_to(Studies& studies, Store& store, std::int64_t study) {
-  return {[&studies, study] { return studies.ask(study, 1, HUGE_VAL); },
-          {},
-          [&studies, study](const Trial& trial) { return studies.tell(study, trial); },
-          [&store, study] { return store.report(study); }};
-}
 
 std::string definition_of(const Kernel& kernel, const Device& device) {
   return json_text([&](RecordWriter& writer) { write_request(writer, kernel, device); });
@@ -105,15 +95,15 @@ Measure command_measure(std::vector<std::string> words, const Kernel& kernel, co
     std::vector<std::string> arguments = words;
     for (std::string& argument : arguments) argument = filled_in(argument, values);
     const ProcessResult result = run_program(arguments, timeout_s);
-    const Value printed = parse_value(last_line(result.out));
+    const WrittenTime written = split_unit(last_line(result.out));
+    const Value printed = parse_value(written.number);
     if (!result.failure.empty()) {
       const std::string said = last_line(result.out + "\n" + result.err);
       trial.failure = result.failure + (said.empty() ? "" : ": " + quote(said));
     } else if (to_number(printed).value_or(0) <= 0 || std::holds_alternative<bool>(printed)) {
-      trial.failure =
-          "its last line is not a time in milliseconds: " + quote(last_line(result.out));
+      trial.failure = "its last line is not a time: " + quote(last_line(result.out));
     } else {
-      trial.time_ms = to_number(printed);
+      trial.time_ms = to_number(printed).value_or(0) * written.unit_ms.value_or(1);
     }
     return trial;
   };
@@ -165,39 +155,6 @@ std::vector<std::vector<Trial>> stored_runs(Store& store, const std::string& ker
     if (report.best() != nullptr) runs.push_back(std::move(report.trials));
   }
   return runs;
-}
-
-std::string study_identity(const Kernel& kernel, const Device& device, const std::string& label) {
-  // The model's side of the spec is left out, so that refining it does not cut a search off.
-  std::vector<std::string> parts{label, kernel.name, device.id, json_text(kernel.space.problem),
-                                 json_text(kernel.space.only.columns)};
-  for (const Axis& axis : axes_of(kernel.space, device_facts(device)))
-    parts.push_back(axis.name + json_text(axis.values));
-  for (const Expression& constraint : kernel.space.constraints) parts.push_back(constraint.text);
-  for (const auto& [name, expression] : kernel.space.derived)
-    parts.push_back(name + "=" + expression.text);
-  return digest(parts);
-}
-
-SearchReport work_on(const StudyLink& link, const Measure& measure, std::size_t most_failures,
-                     const std::function<void(const Trial&)>& on_trial) {
-  std::size_t failures = 0;
-  for (Offer offer = link.ask(); !offer.finished; offer = link.ask()) {
-    if (offer.candidates.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    for (const NamedValues& config : offer.candidates) {
-      auto running =
-          std::async(link.renew ? std::launch::async : std::launch::deferred, measure, config);
-      while (running.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)
-        link.renew(config);
-      const Trial trial = running.get();
-      if (link.tell(trial)) on_trial(trial);
-      if (!trial.time_ms && ++failures == most_failures && link.report().best() == nullptr) {
-        throw Error(fmt::format("the first {} trials all failed; with {}: {}", failures,
-                                printable(to_string(config)), trial.failure));
-      }
-    }
-  }
-  return link.report();
 }
 
 }  // namespace tune

@@ -105,7 +105,7 @@ class Checker {
                           "not checked for serialised wgmma instructions, which only a log of the "
                           "build with -Xptxas -v shows"});
     }
-    if (!has_checked_)
+    if (!has_checked_ && report_.passed())
       findings.push_back({"the lock", Verdict::fail, "nothing", "there was nothing to check",
                           "run tune lock on the specs or compiled kernels"});
     return std::move(report_);
@@ -175,7 +175,8 @@ double distance(const LockEntry& a, const LockEntry& b) {
 
 GateReport check(const Lock& lock, const std::vector<Observation>& now) {
   const auto group_of = [](const LockEntry& entry) {
-    return std::tuple(entry.config.empty() ? entry.name() : entry.kernel, entry.device, to_string(entry.config));
+    return std::tuple(entry.config.empty() ? entry.name() : entry.kernel, entry.device,
+                      to_string(entry.config));
   };
   std::map<decltype(group_of({})), Namesakes> groups;
   for (const LockEntry& entry : lock.entries) groups[group_of(entry)].locked.push_back(&entry);

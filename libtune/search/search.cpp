@@ -2,6 +2,8 @@
 
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/model/floor.hpp>
+#include <libtune/search/confirm.hpp>
 #include <libtune/search/detail/warm_start.hpp>
 #include <libtune/space/space.hpp>
 
@@ -14,58 +16,96 @@ namespace tune {
 
 using searching::Indices;
 
+namespace searching {
+
+constexpr std::size_t pool_size = 20'000;
+
+// All that stays the same throughout a search, and that its copies share.
+struct SearchSetup {
+  SearchSetup(Kernel described, Device target, SearchOptions given)
+      : kernel(std::move(described)),
+        device(std::move(target)),
+        options(std::move(given)),
+        job(kernel, device, options.run),
+        index(*job.network.axes) {
+    if (options.warm_start.size() > limits::warm_start_runs)
+      throw Error(fmt::format("a warm start is limited to {} runs", limits::warm_start_runs));
+    for (const std::vector<Trial>& trials : std::exchange(options.warm_start, {})) {
+      searching::EarlierRun run = searching::earlier_run(trials, index);
+      if (!run.empty()) runs.push_back(std::move(run));
+    }
+  }
+
+  [[nodiscard]] const Axes& axes() const { return *job.network.axes; }
+
+  [[nodiscard]] bool is_valid(const Indices& indices) const {
+    std::vector<Indices> allowed;
+    for (const std::uint32_t i : indices) allowed.push_back({i});
+    return Space(searching::narrowed(kernel.space, axes(), allowed), device_facts(device)).count() >
+           0;
+  }
+
+  Kernel kernel;
+  Device device;
+  SearchOptions options;
+  ranking::Job job;
+  searching::ValueIndex index;
+  std::vector<searching::EarlierRun> runs{};
+};
+
+}  // namespace searching
+
+using searching::pool_size;
+using searching::SearchSetup;
+
+namespace {
+
+std::vector<Indices> leaders_of(const std::vector<searching::EarlierRun>& runs) {
+  constexpr std::size_t most_from_each = 16;
+  std::vector<Indices> leaders;
+  for (const searching::EarlierRun& run : runs) {
+    std::vector<std::pair<Indices, double>> best(std::min(run.size(), most_from_each));
+    std::ranges::partial_sort_copy(
+        run, best, [](const auto& a, const auto& b) { return a.second < b.second; });
+    for (const auto& leader : best) leaders.push_back(leader.first);
+  }
+  return leaders;
+}
+
+}  // namespace
+
 struct Search::State {
-  static constexpr std::size_t pool_size = 20'000;
   // In log time.
   static constexpr double noise = 0.02;
   static constexpr double failure_penalty = 0.5;
   // A very slow configuration says that its region is bad, but must not swamp the rest.
   static constexpr double most_surprise = 1;
 
-  State(Kernel described, Device target, SearchOptions given)
-      : kernel(std::move(described)),
-        device(std::move(target)),
-        options(std::move(given)),
-        job(kernel, device, options.run),
-        index(*job.network.axes),
-        pool(pool_of(job, pool_size, options.seed)),
-        report{.kernel = kernel.name, .device = device.id, .problem = kernel.space.problem} {
-    if (options.warm_start.size() > limits::warm_start_runs)
-      throw Error(fmt::format("a warm start is limited to {} runs", limits::warm_start_runs));
-    std::vector<Indices> leaders;
-    for (const std::vector<Trial>& trials : std::exchange(options.warm_start, {})) {
-      searching::EarlierRun run = searching::earlier_run(trials, index);
-      if (run.empty()) continue;
-      std::vector<std::pair<Indices, double>> best(std::min<std::size_t>(run.size(), 16));
-      std::ranges::partial_sort_copy(
-          run, best, [](const auto& a, const auto& b) { return a.second < b.second; });
-      for (const auto& leader : best) leaders.push_back(leader.first);
-      runs.push_back(std::move(run));
-    }
+  explicit State(const std::shared_ptr<SearchSetup>& made)
+      : setup(made),
+        pool(pool_of(made->job, pool_size, made->options.seed)),
+        report{.kernel = setup->kernel.name,
+               .device = setup->device.id,
+               .problem = setup->kernel.space.problem,
+               .trusts_outliers = setup->options.trust_outliers} {
     index_pool();
+    std::vector<Indices> leaders = leaders_of(setup->runs);
     std::erase_if(leaders, [&](const Indices& leader) {
-      return is_whole() || place.contains(leader) || !is_valid(leader);
+      return is_whole() || place.contains(leader) || !setup->is_valid(leader);
     });
     widen(leaders);
   }
 
   [[nodiscard]] bool is_whole() const { return pool.counts.launchable == pool.configs.size(); }
 
-  [[nodiscard]] bool is_valid(const Indices& indices) const {
-    std::vector<Indices> allowed;
-    for (const std::uint32_t i : indices) allowed.push_back({i});
-    return Space(searching::narrowed(kernel.space, *job.network.axes, allowed),
-                 device_facts(device))
-               .count() > 0;
-  }
-
   std::vector<Indices> neighbours_of(const Indices& centre) {
-    if (kernel.space.only.names.empty() || pool.counts.valid > 4 * limits::list_values) {
-      return searching::neighbours_of(centre, kernel.space, device_facts(device), *job.network.axes,
-                                      options.seed + told.size());
-    }
-    if (rows.rows == 0) rows = Space(kernel.space, device_facts(device)).list();
-    return searching::nearest_rows(centre, rows, *job.network.axes);
+    const SpaceDescription& space = setup->kernel.space;
+    const NamedValues facts = device_facts(setup->device);
+    if (space.only.names.empty() || pool.counts.valid > 4 * limits::list_values)
+      return searching::neighbours_of(centre, space, facts, setup->axes(),
+                                      setup->options.seed + told.size());
+    if (rows.rows == 0) rows = Space(space, facts).list();
+    return searching::nearest_rows(centre, rows, setup->axes());
   }
 
   void index_pool() {
@@ -78,58 +118,97 @@ struct Search::State {
   void widen(const std::vector<Indices>& more) {
     std::vector<Config> configs;
     for (const Indices& indices : more) {
-      if (!place.contains(indices)) configs.emplace_back(job.network.axes, indices);
+      if (!place.contains(indices)) configs.emplace_back(setup->job.network.axes, indices);
     }
     if (!configs.empty()) {
-      add_to_pool(job, pool, std::move(configs));
+      add_to_pool(setup->job, pool, std::move(configs));
       index_pool();
     }
-    belief = searching::first_belief(pool, runs, options.seed);
+    belief = searching::first_belief(pool, setup->runs, setup->options.seed);
     level.reset();
     best_log_time = HUGE_VAL;
     for (const Trial& trial : report.trials) learn(trial);
+    is_belief_stale = false;
   }
 
+  // A time that is in doubt counts as a failure.
   void learn(const Trial& trial) {
-    const auto found = place.find(index.find(trial.config).value_or(Indices()));
+    const auto found = place.find(setup->index.find(trial.config).value_or(Indices()));
     if (found == place.end() || belief.observations() >= limits::observations) return;
+    const bool is_timed = trial.time_ms && trial.doubt.empty();
     const double expected = belief.mean(found->second);
-    if (trial.time_ms && !level) level = std::log(*trial.time_ms) - expected;
+    if (is_timed && !level) level = std::log(*trial.time_ms) - expected;
     const double usual = best_log_time < HUGE_VAL ? std::max(expected, best_log_time) : expected;
     const double log_time =
-        trial.time_ms ? std::log(*trial.time_ms) - level.value_or(0) : usual + failure_penalty;
+        is_timed ? std::log(*trial.time_ms) - level.value_or(0) : usual + failure_penalty;
     belief.observe(found->second, std::min(log_time, usual + most_surprise), noise);
-    if (trial.time_ms) best_log_time = std::min(best_log_time, log_time);
+    if (is_timed) best_log_time = std::min(best_log_time, log_time);
   }
 
-  Kernel kernel;
-  Device device;
-  SearchOptions options;
-  ranking::Job job;
-  searching::ValueIndex index;
+  // Notes if that changes which of the trials before the last are believed.
+  void review() {
+    const auto doubted_before_last = [&] {
+      return std::count_if(report.trials.begin(),
+                           report.trials.end() - (report.trials.empty() ? 0 : 1),
+                           [](const Trial& trial) { return !trial.doubt.empty(); });
+    };
+    const auto before = doubted_before_last();
+    review_times(report);
+    is_belief_stale = is_belief_stale || doubted_before_last() != before;
+    is_reviewed = true;
+  }
+
+  // After a change to a trial that has been learned from.
+  void invalidate() {
+    is_belief_stale = true;
+    is_reviewed = false;
+  }
+
+  std::shared_ptr<const SearchSetup> setup;
   ranking::Pool pool;
   SearchReport report;
-  std::vector<searching::EarlierRun> runs{};
+  bool is_reviewed = true;
   std::map<Indices, std::size_t> place{};
   Listing rows{};
-  std::set<Indices> told{};
+  // Each with its place among the report's trials.
+  std::map<Indices, std::size_t> told{};
   std::set<Indices> pending{};
+  double least_ms = HUGE_VAL;
+
   ranking::Surrogate belief{ranking::Pool()};
+  bool is_belief_stale = false;
   // Measured log times less this are on the model's scale.
   std::optional<double> level{};
   double best_log_time = HUGE_VAL;
 };
 
 Search::Search(Kernel kernel, Device device, SearchOptions options)
-    : state_(std::make_shared<State>(std::move(kernel), std::move(device), std::move(options))) {}
+    : state_(std::make_unique<State>(std::make_shared<SearchSetup>(
+          std::move(kernel), std::move(device), std::move(options)))) {}
+
+Search::Search(const Search& other) : state_(std::make_unique<State>(*other.state_)) {}
+
+Search::Search(Search&& other) noexcept = default;
+
+Search& Search::operator=(Search other) noexcept {
+  state_ = std::move(other.state_);
+  return *this;
+}
+
+Search::~Search() = default;
 
 std::vector<Config> Search::ask(std::size_t count) {
   State& s = *state_;
   if (count > limits::spread_results)
     throw Error(
         fmt::format("at most {} candidates can be asked for at once", limits::spread_results));
+  if (count == 0) return {};
+  if (s.is_belief_stale) {
+    s.review();
+    s.widen({});
+  }
   std::vector<bool> open(s.pool.configs.size(), true);
-  for (const Indices& indices : s.told) {
+  for (const auto& [indices, trial] : s.told) {
     if (const auto found = s.place.find(indices); found != s.place.end())
       open[found->second] = false;
   }
@@ -155,40 +234,102 @@ std::vector<Config> Search::ask(std::size_t count) {
   return asked;
 }
 
+Trial Search::checked(Trial trial) const {
+  const SearchSetup& setup = *state_->setup;
+  require_valid_time(trial.time_ms);
+  for (const std::optional<double>& run_ms : trial.runs_ms) require_valid_time(run_ms);
+  const Config config = config_of(trial.config);
+  trial.config = config.named_values();
+  if (!trial.time_ms) return {.config = trial.config, .failure = trial.failure};
+  trial.failure.clear();
+  if (trial.floor_ms == 0)
+    trial.floor_ms = floor_ms(setup.job.evaluator.estimates({&config, 1})[0], setup.device);
+  return trial;
+}
+
 bool Search::tell(const Trial& trial) {
   State& s = *state_;
-  require_valid_time(trial);
-  const Config config = config_of(trial.config);
-  if (!s.told.insert(config.indices()).second) return false;
+  Trial complete = checked(trial);
+  const Config config = config_of(complete.config);
+  if (!s.told.try_emplace(config.indices(), s.report.trials.size()).second) return false;
   s.pending.erase(config.indices());
-  const Trial& kept = s.report.trials.emplace_back(
-      Trial{config.named_values(), trial.time_ms, trial.time_ms ? "" : trial.failure});
+  const Trial& kept = s.report.trials.emplace_back(std::move(complete));
+  s.is_reviewed = false;
+  if (s.report.trials.size() <= limits::observations) s.review();
+
   std::vector<Indices> more;
-  if (!s.is_whole() && s.report.best() == &kept && s.pool.configs.size() < 2 * State::pool_size) {
-    more = s.neighbours_of(config.indices());
+  if (kept.time_ms && kept.doubt.empty() && *kept.time_ms < s.least_ms) {
+    s.least_ms = *kept.time_ms;
+    if (!s.is_whole() && s.pool.configs.size() < 2 * pool_size)
+      more = s.neighbours_of(config.indices());
   }
   more.push_back(config.indices());
   std::erase_if(more, [&](const Indices& indices) { return s.place.contains(indices); });
-  more.empty() ? s.learn(kept) : s.widen(more);
+  if (more.empty()) {
+    s.learn(kept);
+  } else {
+    s.widen(more);
+  }
   return true;
+}
+
+std::optional<Config> Search::next_to_confirm() const {
+  const Trial* next = tune::next_to_confirm(report());
+  return next != nullptr ? std::optional(config_of(next->config)) : std::nullopt;
+}
+
+void Search::tell_repeat(const NamedValues& config, std::optional<double> time_ms) {
+  const auto found = state_->told.find(config_of(config).indices());
+  if (found == state_->told.end() || !state_->report.trials[found->second].time_ms)
+    throw Error("only a configuration that has a time can be measured again");
+  state_->report.trials[found->second].add_repeat(time_ms);
+  state_->invalidate();
+}
+
+void Search::forget(const Config& config) {
+  State& s = *state_;
+  const auto gone = s.told.extract(config.indices());
+  if (!gone) return;
+  s.report.trials.erase(s.report.trials.begin() + static_cast<std::ptrdiff_t>(gone.mapped()));
+  for (auto& [indices, trial] : s.told) trial -= trial > gone.mapped() ? 1 : 0;
+  s.invalidate();
+}
+
+void Search::replace(const Trial& trial) {
+  const auto found = state_->told.find(config_of(trial.config).indices());
+  if (found == state_->told.end()) throw Error("there is no trial to replace");
+  state_->report.trials[found->second] = checked(trial);
+  state_->invalidate();
 }
 
 void Search::set_pending(const Config& config, bool pending) {
   state_->pending.erase(config.indices());
-  if (pending && !is_told(config)) state_->pending.insert(config.indices());
+  if (pending && trial_of(config) == nullptr) state_->pending.insert(config.indices());
 }
 
 Config Search::config_of(const NamedValues& values) const {
-  const State& s = *state_;
-  const auto& axes = s.job.network.axes;
-  const auto indices = s.index.find(values);
-  if (indices && values.size() == axes->size() && s.place.contains(*indices))
-    return {axes, *indices};
-  return checked_config(s.kernel.space, device_facts(s.device), *axes, values);
+  const SearchSetup& setup = *state_->setup;
+  const auto indices = setup.index.find(values);
+  if (indices && values.size() == setup.axes().size() && state_->place.contains(*indices))
+    return {setup.job.network.axes, *indices};
+  return checked_config(setup.kernel.space, device_facts(setup.device), setup.axes(), values);
 }
 
-bool Search::is_told(const Config& config) const { return state_->told.contains(config.indices()); }
-const SearchReport& Search::report() const { return state_->report; }
+const Trial* Search::trial_of(const Config& config) const {
+  const auto found = state_->told.find(config.indices());
+  return found == state_->told.end() ? nullptr : &state_->report.trials[found->second];
+}
+
+std::size_t Search::told_count() const { return state_->told.size(); }
+
+void Search::trust_outliers() {
+  if (!std::exchange(state_->report.trusts_outliers, true)) state_->invalidate();
+}
+
+const SearchReport& Search::report() const {
+  if (!state_->is_reviewed) state_->review();
+  return state_->report;
+}
 
 Config checked_config(const SpaceDescription& space, const NamedValues& facts, const Axes& axes,
                       const NamedValues& values) {

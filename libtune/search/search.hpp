@@ -14,6 +14,8 @@ struct SearchOptions {
   /// taken for its own measurements.
   std::vector<std::vector<Trial>> warm_start{};
   RunOptions run{};
+  /// Lets a time win although it is far below the others, or below what the hardware allows.
+  bool trust_outliers = false;
 };
 
 /// Finds a fast configuration in few measurements. It starts from the model's estimates, and learns
@@ -21,23 +23,47 @@ struct SearchOptions {
 class Search {
  public:
   Search(Kernel kernel, Device device, SearchOptions options = {});
+  /// A copy goes on by itself.
+  Search(const Search& other);
+  Search(Search&& other) noexcept;
+  Search& operator=(Search other) noexcept;
+  ~Search();
 
   /// Up to `count` configurations that are neither told nor pending, which they now become. None if
   /// none are left.
   std::vector<Config> ask(std::size_t count = 1);
   /// Returns false, and changes nothing, for a configuration that has been told before.
   bool tell(const Trial& trial);
+  /// The leader to measure again before the best is named, once the search is over. Nothing when
+  /// they have all been measured often enough for the noise that they show.
+  [[nodiscard]] std::optional<Config> next_to_confirm() const;
+  /// Another measurement of a configuration that has a time.
+  void tell_repeat(const NamedValues& config, std::optional<double> time_ms);
+
+  /// As SearchOptions::trust_outliers, from now on.
+  void trust_outliers();
+
+  /// Takes a trial back, so that its configuration can be asked for and told again.
+  void forget(const Config& config);
+  /// Puts a new outcome in place of a trial's.
+  void replace(const Trial& trial);
+
   /// Makes a configuration pending, or lets it be asked for again.
   void set_pending(const Config& config, bool pending);
 
   /// Throws unless the values are those of a valid configuration.
   [[nodiscard]] Config config_of(const NamedValues& values) const;
-  [[nodiscard]] bool is_told(const Config& config) const;
+  /// Null if it has not been told.
+  [[nodiscard]] const Trial* trial_of(const Config& config) const;
+  /// The trial as tell() would keep it. Throws if tell() would.
+  [[nodiscard]] Trial checked(Trial trial) const;
+
+  [[nodiscard]] std::size_t told_count() const;
   [[nodiscard]] const SearchReport& report() const;
 
  private:
   struct State;
-  std::shared_ptr<State> state_;
+  std::unique_ptr<State> state_;
 };
 
 /// Throws unless the values are those of a valid configuration of the space, whose axes these are.

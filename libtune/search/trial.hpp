@@ -1,9 +1,7 @@
 #pragma once
 
-#include <libtune/core/error.hpp>
 #include <libtune/core/value.hpp>
 
-#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,17 +11,25 @@ namespace tune {
 
 struct Trial {
   NamedValues config{};
-  /// Nothing if it failed.
+  /// Nothing if it failed. Once it has been measured again, this is the typical time of those later
+  /// runs: its first time is what made it a leader, and so is likely to be a lucky one.
   std::optional<double> time_ms{};
   std::string failure{};
+  /// Empty unless it has been measured again. Then all its runs, with nothing for one that failed.
+  std::vector<std::optional<double>> runs_ms{};
+  /// The least time that the hardware allows it; zero if that is not known.
+  double floor_ms = 0;
+  /// Why its time is not believed, if it is not.
+  std::string doubt{};
+
+  [[nodiscard]] std::size_t repeats() const { return runs_ms.empty() ? 0 : runs_ms.size() - 1; }
+  /// It must have a time.
+  void add_repeat(std::optional<double> repeat_ms);
 
   bool operator==(const Trial&) const = default;
 };
 
-inline void require_valid_time(const Trial& trial) {
-  if (trial.time_ms && !(*trial.time_ms > 0 && std::isfinite(*trial.time_ms)))
-    throw Error("a time must be a finite number above zero");
-}
+void require_valid_time(const std::optional<double>& time_ms);
 
 /// Where a search stands.
 struct SearchReport {
@@ -35,15 +41,13 @@ struct SearchReport {
   std::optional<std::size_t> budget{};
   /// In the order told.
   std::vector<Trial> trials{};
+  /// Equal for stored searches that may continue each other.
+  std::string identity{};
+  /// The user vouches for times that look too good to be true.
+  bool trusts_outliers = false;
 
-  /// Null if nothing has run.
-  [[nodiscard]] const Trial* best() const {
-    const Trial* found = nullptr;
-    for (const Trial& trial : trials)
-      found =
-          trial.time_ms && (found == nullptr || trial.time_ms < found->time_ms) ? &trial : found;
-    return found;
-  }
+  /// Null if nothing has a time that is believed.
+  [[nodiscard]] const Trial* best() const;
 };
 
 }  // namespace tune

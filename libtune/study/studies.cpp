@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <unordered_map>
@@ -17,111 +18,233 @@ double now_s() {
 
 }  // namespace
 
+void require_identity(const StudyKey& study, const std::string& identity) {
+  if (study.identity.empty() || study.identity == identity) return;
+  throw Conflict(fmt::format(
+      "study {} is now a search of something else; was the server started with another store?",
+      study.number));
+}
+
 struct Studies::Live {
-  Live(Search revived, std::size_t most_trials) : search(std::move(revived)), budget(most_trials) {}
+  Live(Search revived, const SearchReport& stored)
+      : search(std::move(revived)), identity(stored.identity), budget(stored.budget.value_or(0)) {
+    for (const Trial& trial : stored.trials) search.tell(trial);
+  }
+
+  void keep_active(double for_s) {
+    active_until_s = std::max(active_until_s.load(), now_s() + for_s);
+  }
 
   void lease(const Config& config, double lease_s) {
     search.set_pending(config, true);
-    active_until_s = std::max(active_until_s.load(), lease_ends_s[config] = now_s() + lease_s);
+    lease_ends_s[config] = now_s() + lease_s;
+    keep_active(lease_s);
+  }
+
+  void end_lease(const Config& config) {
+    search.set_pending(config, false);
+    lease_ends_s.erase(config);
+  }
+
+  void end_old_leases() {
+    std::vector<Config> ended;
+    for (const auto& [config, ends_s] : lease_ends_s) {
+      if (ends_s < now_s()) ended.push_back(config);
+    }
+    for (const Config& config : ended) end_lease(config);
+  }
+
+  // Retries and repeats are outside the budget.
+  [[nodiscard]] std::size_t unspent() const {
+    std::size_t spoken_for = search.told_count();
+    for (const auto& [config, ends_s] : lease_ends_s)
+      spoken_for += search.trial_of(config) == nullptr ? 1 : 0;
+    return budget - std::min(budget, spoken_for);
   }
 
   std::mutex mutex;
   Search search;
+  const std::string identity;
+  std::size_t budget;
   std::unordered_map<Config, double> lease_ends_s;
-  std::atomic<std::size_t> budget;
+  std::vector<Config> to_retry;
   // Zero once it has finished.
   std::atomic<double> active_until_s = 0;
 };
 
-std::shared_ptr<Studies::Live> Studies::live(std::int64_t study,
-                                             const std::optional<Search>& search) {
+void Studies::drop_idle() {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(live_, [](const auto& entry) {
+    return entry.second.use_count() == 1 && entry.second->active_until_s < now_s();
+  });
+}
+
+void Studies::require_room() {
+  const auto count = [&] {
+    const std::scoped_lock lock(mutex_);
+    return live_.size();
+  };
+  if (count() >= limits::active_studies / 2) drop_idle();
+  if (count() >= limits::active_studies)
+    throw Unavailable(
+        fmt::format("{} studies are active, which is the limit", limits::active_studies));
+}
+
+std::shared_ptr<Studies::Live> Studies::revived(std::int64_t study, std::optional<Search> search) {
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = live_.find(study); found != live_.end()) return found->second;
   }
   const SearchReport stored = store_.report(study);
-  const auto made = std::make_shared<Live>(search ? *search : revive_(store_.definition(study)),
-                                           stored.budget.value_or(0));
-  for (const Trial& trial : stored.trials) made->search.tell(trial);
+  require_room();
+  const auto made = std::make_shared<Live>(
+      search ? std::move(*search) : revive_(store_.definition(study)), stored);
+  if (stored.trusts_outliers) made->search.trust_outliers();
   const std::scoped_lock lock(mutex_);
-  if (live_.size() >= limits::active_studies / 2) {
-    std::erase_if(live_, [](const auto& entry) {
-      return entry.second.use_count() == 1 && entry.second->active_until_s < now_s();
-    });
-  }
-  if (live_.size() >= limits::active_studies)
-    throw Unavailable(fmt::format("{} studies are active, which is the limit", live_.size()));
   return live_.try_emplace(study, made).first->second;
 }
 
-std::int64_t Studies::open(Search search, std::size_t budget, const std::string& identity,
-                           const std::string& definition, Join join) {
-  if (budget == 0 || budget > limits::trials)
+template <class Change>
+auto Studies::with_live(const StudyKey& study, Change change) {
+  const std::shared_ptr<Live> live = revived(study.number, std::nullopt);
+  require_identity(study, live->identity);
+  const std::scoped_lock lock(live->mutex);
+  try {
+    return change(*live);
+  } catch (const std::bad_alloc&) {
+    // It may be half changed. The store has all that was told, so the next call starts from there.
+    const std::scoped_lock all(mutex_);
+    live_.erase(study.number);
+    throw;
+  }
+}
+
+// Zero if there is none.
+std::int64_t Studies::study_to_join(const StudyTerms& terms) {
+  if (terms.join == Join::never) return 0;
+  const std::int64_t latest = store_.latest(terms.identity).value_or(0);
+  if (terms.join == Join::latest) return latest;
+  const std::scoped_lock lock(mutex_);
+  const auto found = live_.find(latest);
+  return found != live_.end() && found->second->active_until_s >= now_s() ? latest : 0;
+}
+
+StudyKey Studies::open(Search search, const std::string& definition, const StudyTerms& terms) {
+  if (terms.budget == 0 || terms.budget > limits::trials)
     throw Error(fmt::format("the budget must be from 1 to {}", limits::trials));
   const std::scoped_lock one_at_a_time(opening_);
-  std::optional<std::int64_t> study = join == Join::never ? std::nullopt : store_.latest(identity);
-  if (study && join == Join::active) {
+  const std::int64_t study = study_to_join(terms);
+  SearchReport summary = search.report();
+  summary.budget = terms.budget;
+  summary.identity = terms.identity;
+  if (study == 0) {
+    require_room();
+    const auto made = std::make_shared<Live>(std::move(search), summary);
+    made->keep_active(usual_lease_s);
+    const std::int64_t number = store_.add_study(summary, definition);
     const std::scoped_lock lock(mutex_);
-    const auto found = live_.find(*study);
-    if (found == live_.end() || found->second->active_until_s < now_s()) study.reset();
+    live_[number] = made;
+    return {number, terms.identity};
   }
-  if (!study) {
-    StudyHeader header{search.report(), identity, definition};
-    header.summary.budget = budget;
-    study = store_.add_study(header);
+
+  const std::shared_ptr<Live> live = revived(study, std::move(search));
+  const std::scoped_lock lock(live->mutex);
+  if (summary.trusts_outliers) live->search.trust_outliers();
+  live->budget = std::max(live->budget, terms.budget);
+  store_.update_study({.study = study,
+                       .budget = live->budget,
+                       .identity = terms.identity,
+                       .trusts_outliers = live->search.report().trusts_outliers});
+  if (terms.retry_failures) {
+    live->to_retry.clear();
+    for (const Trial& trial : live->search.report().trials) {
+      if (!trial.time_ms) live->to_retry.push_back(live->search.config_of(trial.config));
+    }
   }
-  const auto opened = live(*study, std::move(search));
-  if (budget > opened->budget) store_.set_budget(*study, opened->budget = budget);
-  opened->active_until_s = std::max(opened->active_until_s.load(), now_s() + usual_lease_s);
-  return *study;
+  live->keep_active(usual_lease_s);
+  return {study, terms.identity};
 }
 
-Offer Studies::ask(std::int64_t study, std::size_t count, double lease_s) {
-  const auto s = live(study);
-  const std::scoped_lock lock(s->mutex);
-  std::erase_if(s->lease_ends_s, [&](const auto& lease) {
-    const bool ended = lease.second < now_s();
-    if (ended) s->search.set_pending(lease.first, false);
-    return ended;
+Offer Studies::ask(const StudyKey& study, std::size_t count, double lease_s, bool confirm) {
+  return with_live(study, [&](Live& live) {
+    live.end_old_leases();
+    std::vector<Config> configs;
+    for (const Config& config : live.to_retry) {
+      if (configs.size() < count && !live.lease_ends_s.contains(config)) configs.push_back(config);
+    }
+    std::ranges::move(live.search.ask(std::min(count - configs.size(), live.unspent())),
+                      std::back_inserter(configs));
+
+    Offer offer;
+    const bool is_spent = configs.empty() && live.lease_ends_s.empty();
+    if (const auto leader = confirm && is_spent ? live.search.next_to_confirm() : std::nullopt) {
+      configs.push_back(*leader);
+      offer.repeat = live.search.trial_of(*leader)->repeats() + 1;
+    }
+    for (const Config& config : configs) {
+      live.lease(config, lease_s);
+      offer.candidates.push_back(config.named_values());
+    }
+    offer.finished = live.lease_ends_s.empty();
+    if (offer.finished) live.active_until_s = 0;
+    return offer;
   });
-  const std::size_t budget = s->budget;
-  const std::size_t spoken_for =
-      std::min(budget, s->search.report().trials.size() + s->lease_ends_s.size());
-  Offer offer;
-  for (const Config& config : s->search.ask(std::min(count, budget - spoken_for))) {
-    s->lease(config, lease_s);
-    offer.candidates.push_back(config.named_values());
-  }
-  offer.finished = s->lease_ends_s.empty();
-  if (offer.finished) s->active_until_s = 0;
-  return offer;
 }
 
-void Studies::renew(std::int64_t study, const NamedValues& config, double lease_s) {
-  const auto s = live(study);
-  const std::scoped_lock lock(s->mutex);
-  const Config held = s->search.config_of(config);
-  // After a restart there is no lease to extend, and so one is made.
-  const bool has_room = s->search.report().trials.size() + s->lease_ends_s.size() < s->budget;
-  if (!s->search.is_told(held) && (has_room || s->lease_ends_s.contains(held)))
-    s->lease(held, lease_s);
+void Studies::renew(const StudyKey& study, const NamedValues& config, double lease_s) {
+  with_live(study, [&](Live& live) {
+    const Config held = live.search.config_of(config);
+    // After a restart there is no lease to extend, and so one is made.
+    const bool is_open = live.search.trial_of(held) == nullptr && live.unspent() > 0;
+    if (is_open || live.lease_ends_s.contains(held)) live.lease(held, lease_s);
+  });
 }
 
-bool Studies::tell(std::int64_t study, Trial trial) {
-  const auto s = live(study);
-  const std::scoped_lock lock(s->mutex);
-  require_valid_time(trial);
-  const Config config = s->search.config_of(trial.config);
-  if (s->search.is_told(config)) return false;
-  if (s->search.report().trials.size() >= 2 * limits::trials) throw Error("the study is full");
-  trial.config = config.named_values();
-  const bool is_new = store_.add_trial(study, trial);
-  s->search.tell(trial);
-  s->lease_ends_s.erase(config);
-  s->active_until_s = s->search.report().trials.size() >= s->budget
-                          ? 0
-                          : std::max(s->active_until_s.load(), now_s() + usual_lease_s);
-  return is_new;
+bool Studies::tell(const StudyKey& study, const Trial& trial, std::size_t repeat) {
+  return with_live(study, [&](Live& live) {
+    Search& search = live.search;
+    const Trial told = search.checked({trial.config, trial.time_ms, trial.failure});
+    const Config config = search.config_of(told.config);
+    const Trial* known = search.trial_of(config);
+    bool is_new = true;
+    if (repeat > 0) {
+      if (known == nullptr || !known->time_ms || repeat != known->repeats() + 1) return false;
+      if (repeat > limits::repeats)
+        throw Error(fmt::format("a trial is limited to {} repeats", limits::repeats));
+      Trial repeated = *known;
+      repeated.add_repeat(told.time_ms);
+      store_.add_repeat(study.number, repeated);
+      search.tell_repeat(told.config, told.time_ms);
+    } else if (known == nullptr) {
+      if (search.told_count() >= 2 * limits::trials) throw Error("the study is full");
+      is_new = store_.add_trial(study.number, told);
+      search.tell(told);
+    } else if (std::ranges::count(live.to_retry, config) > 0) {
+      store_.replace_failure(study.number, told);
+      search.replace(told);
+      std::erase(live.to_retry, config);
+    } else {
+      return false;
+    }
+    live.end_lease(config);
+    live.keep_active(usual_lease_s);
+    if (search.told_count() >= live.budget && live.lease_ends_s.empty()) live.active_until_s = 0;
+    return is_new;
+  });
+}
+
+void Studies::give_back(const StudyKey& study, const std::vector<NamedValues>& configs) {
+  with_live(study, [&](Live& live) {
+    for (const NamedValues& values : configs) {
+      const Config config = live.search.config_of(values);
+      live.end_lease(config);
+      const Trial* known = live.search.trial_of(config);
+      if (known == nullptr || known->time_ms) continue;
+      store_.remove_failure(study.number, known->config);
+      live.search.forget(config);
+      std::erase(live.to_retry, config);
+    }
+  });
 }
 
 }  // namespace tune

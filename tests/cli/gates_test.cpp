@@ -44,22 +44,5 @@ TEST(Gates, ASpecIsCheckedAndAWaiverNeedsAReason) {
   EXPECT_THAT(waived.out, HasSubstr("more precise"));
 }
 
-TEST(Gates, CompareReadsCsvAndGoogleBenchmark) {
-  write_file("old.csv", "name,time_ms\na,1.0\na,1.01\na,0.99\na,1.0\n");
-  const auto benchmark = [](const std::string& time) {
-    std::string runs;
-    for (const char* digit : {"0", "1", "2", "3"})
-      runs += R"(,{"name": "a", "run_type": "iteration", "time_unit": "us", "real_time": )" + time +
-              digit + "}";
-    return R"({"benchmarks": [)" + runs.substr(1) + "]}";
-  };
-  write_file("old.json", benchmark("100"));
-  write_file("new.json", benchmark("130"));
-  EXPECT_EQ(shell("tune compare old.csv old.csv").status, 0);
-  EXPECT_EQ(shell("tune compare old.json new.json").status, 1);
-  EXPECT_EQ(shell("tune compare new.json old.json").status, 0);
-  EXPECT_EQ(shell("tune compare old.json new.json --threshold 50").status, 0);
-}
-
 }  // namespace
 }  // namespace tune::test

@@ -25,7 +25,7 @@ TEST(Page, ARankingOpensSortsAndKeepsNamesAsText) {
     name = "</title><img src=x onerror='window.ran=1'>"
     parameters = {x = [96, 1024, 128], mode = ["<script>window.ran=1</script>", "b"]}
     launch = {block = "x", grid = "cdiv(10**6, x)"})-");
-  const std::string page = shell("tune rank s.toml --device t4 --format html").out;
+  const std::string page = shell("tune rank s.toml --device t4 --no-spread --format html").out;
   EXPECT_THAT(page, Not(HasSubstr("http")));
   EXPECT_EQ(
       in_browser(

@@ -30,8 +30,8 @@ TEST(RankCommand, JsonHasTheDocumentedFields) {
 }
 
 TEST(RankCommand, ItsCsvReadsBackThroughOnly) {
-  const Finished run = shell(rank_blur("--top 5 --format csv > top.csv && ") +
-                             rank_blur("--only top.csv --format csv | cmp - top.csv"));
+  const Finished run = shell(rank_blur("--top 5 --no-spread --format csv > top.csv && ") +
+                             rank_blur("--only top.csv --no-spread --format csv | cmp - top.csv"));
   EXPECT_EQ(run.status, 0) << run.out << run.err;
 }
 

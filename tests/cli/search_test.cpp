@@ -1,5 +1,7 @@
 #include <tests/support/support.hpp>
 
+#include <csignal>
+
 namespace tune::test {
 namespace {
 
@@ -12,7 +14,7 @@ TEST(SearchCommand, ResumesAKilledSearchButNeverReusesOneUnasked) {
   write_file("bench",
              "#!/bin/sh\necho $1 >> calls\n[ $(wc -l < calls) = 4 ] && kill -9 $PPID\necho warming "
              "up\necho $1\n");
-  const std::string command = search_blur + "--budget 6 --run './bench {bx}.{by}'";
+  const std::string command = search_blur + "--budget 6 --no-confirm --run './bench {bx}.{by}'";
   EXPECT_NE(shell("chmod +x bench; " + command).status, 0);
   EXPECT_EQ(trials_of(shell(command + " --resume")), 6U);
   EXPECT_EQ(shell("wc -l < calls").out, "7\n");
@@ -22,9 +24,9 @@ TEST(SearchCommand, ResumesAKilledSearchButNeverReusesOneUnasked) {
 
 TEST(SearchCommand, KeepsWhyTrialsFailed) {
   const auto error = [](const std::string& options) { return shell(search_blur + options).err; };
-  EXPECT_THAT(
-      error("--run 'sh -c \"echo no GPU >&2; exit 3\"'"),
-      AllOf(HasSubstr("first 5 trials all failed"), HasSubstr("status 3"), HasSubstr("no GPU")));
+  EXPECT_THAT(error("--run 'sh -c \"echo no GPU >&2; exit 3\"'"),
+              AllOf(HasSubstr("first 5 trials all failed"), HasSubstr("status 3"),
+                    HasSubstr("no GPU"), HasSubstr("5 candidates given back")));
   EXPECT_THAT(error("--run 'echo fast'"), HasSubstr("not a time"));
   EXPECT_THAT(error("--run 'sleep 9' --timeout 0.05 --budget 1"), HasSubstr("failed"));
   EXPECT_THAT(error("--run 'echo {bz}'"), HasSubstr("{bz}"));
@@ -52,6 +54,101 @@ TEST(SearchCommand, ReplaysItsOwnExportsAndStoresNothing) {
     EXPECT_EQ(trials_of(run), 9U);
   }
   EXPECT_THAT(shell(search_blur + "--run 'echo 1' --store run").err, HasSubstr("not a database"));
+}
+
+TEST(SearchCommand, TakesAUnitAndClaimsNoCorrectness) {
+  EXPECT_EQ(
+      Json(shell(search_blur + "--budget 1 --run 'echo 8 ms'").out)["best"].at("time_ms").number(),
+      8);
+  const Json t4(shell("tune search " + source_path("examples/blur.toml") +
+                      " --device t4 --budget 1 --format t4 --run 'echo 2s'")
+                    .out);
+  const Field result = t4["results"].items().at(0);
+  EXPECT_EQ(result.at("measurements").items().at(0).at("value").number(), 2000);
+  EXPECT_EQ(result.at("correctness").number(), 0);
+}
+
+TEST(SearchCommand, AFailedLaunchThatPrintsATimeDoesNotWin) {
+  const std::string command =
+      search_blur + "--run \"sh -c '[ {by} = 4 ] && echo 0.002 || echo 1.{bx}'\"";
+  const Finished run = shell(command);
+  EXPECT_GT(Json(run.out)["best"].at("time_ms").number(), 1);
+  EXPECT_THAT(run.out, AllOf(HasSubstr("\"suspect\""), HasSubstr("--trust-outliers"),
+                             HasSubstr("\"confirmed\": true")));
+  EXPECT_EQ(Json(shell(command + " --resume --trust-outliers").out)["best"].at("time_ms").number(),
+            0.002);
+}
+
+TEST(SearchCommand, ResumingRetriesFailuresInTheirPlaces) {
+  const std::string command =
+      search_blur + "--budget 8 --run \"sh -c '[ -e mended -o {tile} = 4 ] && echo {bx}'\"";
+  const Finished first = shell(command);
+  ASSERT_THAT(first.out, HasSubstr("\"failed\""));
+  EXPECT_EQ(shell("touch mended; " + command + " --resume --keep-failures").out, first.out);
+  const Finished second = shell(command + " --resume");
+  EXPECT_THAT(second.out, Not(HasSubstr("\"failed\"")));
+  EXPECT_EQ(trials_of(second), 8U);
+}
+
+TEST(SearchCommand, ARunOfFailuresStopsItOnlyIfTheBenchmarkHasBroken) {
+  write_file("s.toml", "parameters.t = 'range(1, 21)'\nlaunch = {block = 64, grid = 1}");
+  const std::string command = "tune search s.toml --device t4 --format json --run ";
+  EXPECT_EQ(
+      trials_of(shell(command + "\"sh -c '[ -e first ] || echo {t} > first; grep -x {t} first'\"")),
+      20U);
+  const std::string breaking =
+      command + "\"sh -c 'echo >> calls; [ \\$(wc -l < calls) -le 3 -o -e mended ] && echo {t}'\"";
+  const Finished broken = shell(breaking);
+  EXPECT_EQ(broken.status, 2);
+  EXPECT_THAT(broken.err, HasSubstr("which has run before"));
+  EXPECT_THAT(shell("touch mended; " + breaking + " --resume --keep-failures").out,
+              AllOf(HasSubstr("\"measured\": 20"), Not(HasSubstr("\"failed\""))));
+}
+
+TEST(SearchCommand, AnotherLaunchSourceOrFolderIsAnotherStudy) {
+  const std::string spec =
+      "parameters.t = [64]\nsource.file = 'k.cu'\nlaunch = {block = 't', grid = ";
+  write_file("s.toml", spec + "1}");
+  write_file("k.cu", "#include \"k.h\"");
+  write_file("k.h", "");
+  const auto study_after = [](const std::string& change) {
+    return Json(shell(change +
+                      "; tune search ~/s.toml --device t4 --run 'echo 1' --resume --format json")
+                    .out)["study"]
+        .number();
+  };
+  EXPECT_EQ(study_after("true"), 1);
+  EXPECT_EQ(study_after("printf '\\nresources.registers = 9' >> s.toml"), 1);
+  EXPECT_EQ(study_after("mkdir other; cd other"), 2);
+  EXPECT_EQ(study_after("echo // >> k.h"), 3);
+  write_file("s.toml", spec + "2}");
+  EXPECT_EQ(study_after("true"), 4);
+}
+
+TEST(SearchCommand, AnInterruptEndsTheWholeBenchmarkAndPrintsTheBestSoFar) {
+  write_file("bench",
+             "#!/bin/sh\n[ -e once ] || { touch once; echo 7; exit; }\nsleep 600 &\necho $! > "
+             "child\nkill -$1 $PPID\nwait\n");
+  for (const auto& [name, number] : {std::pair("INT", SIGINT), {"TERM", SIGTERM}}) {
+    const Finished run = shell("rm -f once; chmod +x bench; env --default-signal " + search_blur +
+                               "--run './bench " + name + "'; exit $?");
+    EXPECT_EQ(run.status, 128 + number);
+    EXPECT_EQ(Json(run.out)["best"].at("time_ms").number(), 7);
+    EXPECT_EQ(trials_of(run), 1U);
+    EXPECT_EQ(shell("for i in $(seq 500); do grep -qs 'S (sleeping)' /proc/$(cat child)/status || "
+                    "exit 0; sleep .01; done; exit 1")
+                  .status,
+              0);
+  }
+}
+
+TEST(SearchCommand, GoesOnWhileSomeoneReadsTheStore) {
+  write_file("reader.py",
+             "import sqlite3, subprocess, sys\nreader = "
+             "sqlite3.connect('s.db')\nreader.execute('BEGIN')\nreader.execute('SELECT * FROM "
+             "trials').fetchall()\nsubprocess.run(sys.argv[1:], timeout=60)\n");
+  const std::string command = search_blur + "--store s.db --budget 3 --run 'echo {bx}'";
+  EXPECT_EQ(trials_of(shell(command + " > /dev/null; python3 reader.py " + command)), 3U);
 }
 
 }  // namespace

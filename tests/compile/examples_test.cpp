@@ -1,5 +1,6 @@
 #include <libtune/compile/compiler.hpp>
 #include <libtune/compile/inspect.hpp>
+#include <libtune/compile/kernel_files.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>
 

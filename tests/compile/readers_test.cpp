@@ -1,4 +1,4 @@
-#include <libtune/compile/inspect.hpp>
+#include <libtune/compile/kernel_files.hpp>
 #include <tests/support/support.hpp>
 
 namespace tune::test {
@@ -7,7 +7,7 @@ namespace {
 const std::string build_log = R"([ 50%] Building CUDA object a.o
 1>ptxas info    : 0 bytes gmem
 1>ptxas info    : Compiling entry function '_Z4blurILi4EEvPf' for 'sm_90a'
-ptxas info    : (C7511) Potential Performance Loss: wgmma serialized in the function '_Z4blurILi4EEvPf'
+ptxas info    : (C7511) Potential Performance Loss: wgmma serialized due to x in the function '_Z4blurILi4EEvPf'
 1>ptxas info    : Function properties for _Z4blurILi4EEvPf
     1024 bytes stack frame, 2072 bytes spill stores, 1560 bytes spill loads
 1>ptxas info    : Used 255 registers, used 2 barriers, 1040 bytes cumulative stack size, 4096 bytes smem
@@ -47,9 +47,10 @@ void expect_no_harm(const std::string& original,
 TEST(PtxasLog, ReadsKernelsOutOfAWholeBuildLog) {
   const auto kernels = parse_build_log(build_log, "log");
   ASSERT_EQ(kernels.size(), 2);
-  EXPECT_EQ(kernels[0],
-            (CompiledKernel{
-                "_Z4blurILi4EEvPf", "sm_90a", 255, 4096, {}, 2, 1040, 2072, 1560, {}, {}, true}));
+  EXPECT_EQ(
+      kernels[0],
+      (CompiledKernel{
+          "_Z4blurILi4EEvPf", "sm_90a", 255, 4096, {}, 2, 1040, 2072, 1560, {}, {}, true, "x"}));
   EXPECT_EQ(kernels[0].name(), "void blur<4>(float*)");
   EXPECT_EQ(std::tuple(kernels[1].name(), kernels[1].registers, kernels[1].barriers,
                        kernels[1].stack_bytes),

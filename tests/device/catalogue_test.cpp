@@ -21,11 +21,17 @@ TEST(Catalogue, FindsADeviceByAnyOfItsNames) {
 TEST(Catalogue, NeverGivesAStandIn) {
   EXPECT_THAT(error_of([] { find_device("h100"); }),
               AllOf(HasSubstr("ambiguous"), HasSubstr("h100-pcie"), HasSubstr("h100-sxm")));
-  EXPECT_THAT(error_of([] { find_device("Orin"); }), HasSubstr("ambiguous"));
+  EXPECT_THAT(error_of([] { find_device("Orin"); }),
+              AllOf(HasSubstr("several products"), HasSubstr("sm_87")));
+  for (const char* name : {"NVIDIA L40", "NVIDIA GeForce RTX 3060"}) {
+    EXPECT_THAT(
+        error_of([&] { find_device(name); }),
+        AllOf(HasSubstr("unknown device"), HasSubstr("--sm-count"), Not(HasSubstr("ambiguous"))));
+  }
   EXPECT_THAT(error_of([] { find_device("rtx-4080"); }),
               AllOf(HasSubstr("unknown device"), HasSubstr("rtx-4090")));
   EXPECT_THAT(error_of([] { find_device("NVIDIA A10G"); }), HasSubstr("unknown device"));
-  EXPECT_THAT(error_of([] { find_device("sm_107"); }), HasSubstr("unknown capability"));
+  EXPECT_THAT(error_of([] { find_device("sm_99"); }), HasSubstr("unknown capability"));
   EXPECT_THAT(error_of([] { require_sm_count(find_device("sm_61")); }), HasSubstr("--sm-count"));
 }
 

@@ -84,7 +84,8 @@ TEST(Spec, SettingsOverrideProblemValuesAndLists) {
   for (const char* setting : {"n=2**3", "y = 4,5", "dtype=bf16"}) set_value(kernel.space, setting);
   EXPECT_EQ(Space(kernel.space).count(), 16);
   EXPECT_EQ(to_string(kernel.space.problem), "n=8 dtype=bf16");
-  EXPECT_THAT(error_of([&] { set_value(kernel.space, "n=big"); }), HasSubstr("is a number"));
+  EXPECT_THAT(error_of([&] { set_value(kernel.space, "n=big"); }),
+              HasSubstr("'n' must be a number"));
   EXPECT_THAT(error_of([&] { set_value(kernel.space, "dtyp=x"); }),
               HasSubstr("did you mean 'dtype'"));
 }

@@ -44,7 +44,7 @@ TEST(Templates, TheyAgreeWithWhatEveryKernelAuthorKnows) {
                 .grid[2],
             7);
   EXPECT_THAT(error_of([] { template_ranking("matmul", {"dtype=fp64"}); }),
-              HasSubstr("'fp64' is not one of"));
+              AllOf(HasSubstr("'dtype' must be one of"), HasSubstr("not 'fp64'")));
   EXPECT_THAT(error_of([] { read_kernel("matmull"); }), HasSubstr("did you mean 'matmul'"));
 }
 

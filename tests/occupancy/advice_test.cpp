@@ -103,8 +103,7 @@ TEST(Oracle, TheBestBlockSizeEqualsNvidias) {
 #ifndef TUNE_CUDA_OCCUPANCY_H
   GTEST_SKIP() << "cuda_occupancy.h is not installed";
 #else
-  for (const Architecture& a : architectures()) {
-    if (!a.name.starts_with("sm_")) continue;
+  for (const Architecture& a : oracle_architectures()) {
     const cudaOccDeviceProp properties = cuda_properties(a);
     for (int point = 0; point < 52 * 5 * 4 * 4 * 2; ++point) {
       const int per_thread = std::array{0, 4, 52, 200}[point / 260 % 4];

@@ -93,7 +93,8 @@ TEST(Clusters, AGridThatNeedsASecondWaveOfClustersRanksLower) {
       "'c'}\nresources.registers = 64");
   const auto results = rank(kernel, find_device("h100-sxm")).results;
   EXPECT_EQ(results.at(0).config["c"], Value(2));
-  EXPECT_EQ(results.at(1).score, 2 * results[0].score);
+  // Twice, to within the step by which waves are scored.
+  EXPECT_NEAR(results.at(1).score / results[0].score, 2, 0.025);
 }
 
 }  // namespace tune::test

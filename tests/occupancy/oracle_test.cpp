@@ -59,11 +59,8 @@ TEST(Oracle, BlocksPerSmEqualNvidiasOnTenMillionPoints) {
 #else
   Random random(1);
   std::size_t points = 0;
-  for (const Architecture& a : architectures()) {
-    if (!a.name.starts_with("sm_")) continue;
+  for (const Architecture& a : oracle_architectures()) {
     const cudaOccDeviceProp properties = cuda_properties(a);
-    ASSERT_GE(cuda_occupancy(properties, {.threads = 32}).activeBlocksPerMultiprocessor, 0)
-        << "the header is too old for " << a.name;
     for (int round = 0; round < 50; ++round) {
       const bool opt_in = round % 4 != 0;
       std::vector<Block> blocks(10'007);

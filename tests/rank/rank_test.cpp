@@ -1,6 +1,7 @@
 #include <libtune/tune.hpp>
 #include <tests/support/random_space.hpp>
 
+#include <bit>
 #include <map>
 
 namespace tune::test {
@@ -20,17 +21,31 @@ struct FullSort {
   Counts counts;
 };
 
-// Plays the waves out one by one, as docs/model.md describes the score.
-double launch_score(const Device& device, const Block& block, std::int64_t grid,
+// Plays the waves out one by one, and applies the rules of thumb as docs/model.md gives them, for a
+// block that is one row of threads.
+double launch_score(const Device& device, const Block& block, std::int64_t tile,
                     std::int64_t resident) {
+  const std::int64_t grid = (5000 + tile - 1) / tile;
   const std::int64_t warps = (block.threads + 31) / 32;
   const double enough_warps = 16 / std::clamp(block.registers / 32.0, 1.0, 4.0);
   double time = 0;
+  double busiest = 0;
   for (std::int64_t left = grid; left > 0; left -= resident * device.sm_count) {
     const std::int64_t blocks = std::min(resident, (left + device.sm_count - 1) / device.sm_count);
     time += std::max(enough_warps, static_cast<double>(warps * blocks));
+    busiest += static_cast<double>(blocks);
   }
-  return time * (32 * device.sm_count) / static_cast<double>(grid * block.threads);
+  const auto stepped = [](double factor) { return std::floor(factor * 50 + 1e-6) / 50; };
+  const auto odd = [](double size) {
+    return size >= 1024 || std::has_single_bit(static_cast<unsigned>(std::ceil(size))) ? 1 : 1.05;
+  };
+  const double threads = block.threads;
+  const double items = std::max(static_cast<double>(tile) / threads, 1.0 / 16);
+  return static_cast<double>(warps) * 32 / threads *
+         ((std::max(threads / 128, 128 / threads) - 1) * 0.05 + 1) * (odd(threads) * odd(items)) *
+         ((std::sqrt(std::max({8 / items, items / 32, 1.0})) - 1) * 0.1 + 1) *
+         stepped(busiest * device.sm_count / static_cast<double>(grid)) *
+         stepped(time / (busiest * static_cast<double>(warps)));
 }
 
 FullSort full_sort(const RandomSpace& space, const Device& device,
@@ -49,9 +64,7 @@ FullSort full_sort(const RandomSpace& space, const Device& device,
       ++refused[static_cast<std::size_t>(fit.limiters()[0])];
       return;
     }
-    all.expanded.push_back(
-        {launch_score(device, block, (5000 + a * c - 1) / (a * c), fit.active_blocks_per_sm),
-         indices});
+    all.expanded.push_back({launch_score(device, block, a * c, fit.active_blocks_per_sm), indices});
     const auto [entry, added] = merged_at.try_emplace({a, b, c}, all.merged.size());
     if (added) all.merged.push_back(all.expanded.back());
     if (!added) ++all.merged[entry->second].variants;
@@ -135,10 +148,9 @@ TEST(Rank, OneBlockPastAWaveCostsAWholeWave) {
     resources.registers = 64)")
                            .results;
   EXPECT_EQ(results[0].config["blocks"], Value(132));
-  EXPECT_EQ(results[0].score, 1);
-  EXPECT_NEAR(results[1].score, 2 * 132.0 / 133, 1e-12);
+  EXPECT_NEAR(results[1].score / results[0].score, 2 * 132.0 / 133, 0.02);
   EXPECT_EQ(results[1].waves.last_wave_fill, 1.0 / 132);
-  EXPECT_EQ(results[2].score, 2);
+  EXPECT_DOUBLE_EQ(results[2].score / results[0].score, 2);
 }
 
 TEST(Rank, CountsWhatCannotLaunchByLimit) {

@@ -2,6 +2,7 @@
 
 #ifdef TUNE_CUDA_OCCUPANCY_H
 
+#include <libtune/device/catalogue.hpp>
 #include <libtune/occupancy/occupancy.hpp>
 
 #pragma GCC diagnostic push
@@ -11,6 +12,7 @@
 #pragma GCC diagnostic pop
 
 #include <string>
+#include <vector>
 
 /// libtune's values, as NVIDIA's calculator takes them.
 namespace tune::test {
@@ -57,6 +59,17 @@ inline cudaOccResult cuda_occupancy(const cudaOccDeviceProp& properties, const B
     result.activeBlocksPerMultiprocessor = -1;
   }
   return result;
+}
+
+/// All of NVIDIA's, but for sm_107 where the header is older than that.
+inline std::vector<Architecture> oracle_architectures() {
+  std::vector<Architecture> known;
+  for (const Architecture& a : architectures()) {
+    if (!a.name.starts_with("sm_")) continue;
+    const cudaOccResult answer = cuda_occupancy(cuda_properties(a), {.threads = 32});
+    if (a.name != "sm_107" || answer.activeBlocksPerMultiprocessor >= 0) known.push_back(a);
+  }
+  return known;
 }
 
 }  // namespace tune::test

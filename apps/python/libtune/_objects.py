@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
 from . import _core
@@ -14,6 +14,13 @@ def _portable(spec: Spec, device: Path, options: Mapping[str, Any]) -> dict[str,
     if unknown:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return _core.portable({"spec": spec, "device": device, **options}, 1)
+
+
+def _trial(
+    config: Mapping[str, Value], time_ms: float | None, failure: str = "failed"
+) -> dict[str, Any]:
+    outcome = {"failure": failure} if time_ms is None else {"time_ms": time_ms}
+    return {"config": config, **outcome}
 
 
 class Space:
@@ -93,23 +100,30 @@ class Search:
         device: Path,
         seed: int = 0,
         warm_start: Iterable[Path | list[Record]] = (),
+        trust_outliers: bool = False,
         **options: Unpack[KernelOptions],
     ):
         sources = [warm_start] if isinstance(warm_start, str | os.PathLike) else list(warm_start)
         runs = [source for source in sources if isinstance(source, list)]
         files = [os.path.abspath(source) for source in sources if not isinstance(source, list)]
-        request = _portable(spec, device, options) | {"seed": seed, "warm_start": runs}
-        self.__setstate__((request, files, []))
+        request = _portable(spec, device, options)
+        request |= {"seed": seed, "warm_start": runs, "trust_outliers": trust_outliers}
+        self.__setstate__((request, files, Record(trials=[], repeats=[])))
 
-    def __getstate__(self) -> tuple[dict[str, Any], list[str], list[Record]]:
-        return (*self._arguments, self.trials)
+    def __getstate__(self) -> tuple[dict[str, Any], list[str], Record]:
+        return (*self._arguments, self.report())
 
-    def __setstate__(self, state: tuple[dict[str, Any], list[str], list[Record]]) -> None:
-        self._arguments = state[:2]
-        self._search = _core.Search(*self._arguments, 0)
+    def __setstate__(self, state: tuple[dict[str, Any], list[str], Record]) -> None:
+        request, files, report = state
+        self._arguments = (request, files)
+        self._search = _core.Search(request, files, 0)
         self._lock = threading.Lock()
-        for trial in state[2]:
-            self._search.tell(trial)
+        for trial in report.trials:
+            repeated = (each.runs_ms for each in report.repeats if each.config == trial.config)
+            first_ms, *later_ms = next(repeated, [trial.time_ms])
+            self.tell(trial.config, first_ms, trial.failure)
+            for time_ms in later_ms:
+                self._search.tell_repeat(_trial(trial.config, time_ms))
 
     def ask(self, count: int = 1) -> list[Config]:
         """Up to `count` new candidates; none when the space is used up."""
@@ -120,9 +134,19 @@ class Search:
         self, config: Mapping[str, Value], time_ms: float | None, failure: str = "failed"
     ) -> bool:
         """A time of None is a failure. False if this configuration has been told before."""
-        outcome = {"failure": failure} if time_ms is None else {"time_ms": time_ms}
         with self._lock:
-            return self._search.tell({"config": config, **outcome})
+            return self._search.tell(_trial(config, time_ms, failure))
+
+    def confirm(self, measure: Callable[[Config], float | None]) -> Record | None:
+        """Measures the leaders again, as often as their noise asks for, and gives the best."""
+        while True:
+            with self._lock:
+                config = self._search.next_to_confirm().config
+            if config is None:
+                return self.best
+            repeat = _trial(config, measure(config))
+            with self._lock:
+                self._search.tell_repeat(repeat)
 
     def report(self) -> Record:
         with self._lock:

@@ -16,33 +16,51 @@ class _Rows:
     """A Searchspace as a spec. Kernel Tuner works out each grid, so callables serve too."""
 
     def __init__(self, space: Any, options: Mapping[str, Any], spec: Spec | None):
-        from kernel_tuner import util
-
         self.names = list(space.tune_params)
         self.originals = {tuple(map(plain, row)): row for row in space.list}
         columns: dict[str, list[Value]] = {
             name: [row[i] for row in self.originals] for i, name in enumerate(self.names)
         }
         if spec is None:
-            given = list(options.get("block_size_names") or ())
-            block_names = given + list(_BLOCK_NAMES[len(given) :])
-            divisors = [options.get(f"grid_div_{axis}") for axis in "xyz"]
-            blocks, grids = [], []
-            for row in self.originals.values():
-                values = dict(zip(self.names, row, strict=True))
-                sizes = util.get_problem_size(options["problem_size"], values)
-                blocks.append(math.prod(util.get_thread_block_dimensions(values, block_names)))
-                grids.append(
-                    math.prod(util.get_grid_dimensions(sizes, values, divisors, block_names))
-                )
-            columns |= {"launch_threads": list(blocks), "launch_blocks": list(grids)}
-            spec = {
-                "parameters": {},
-                "launch": {"block": "launch_threads", "grid": "launch_blocks"},
-            }
+            spec = {"parameters": {}, "launch": self._launch(options, columns)}
         else:
             spec = read_spec(spec)
         self.spec = with_rows(spec, columns)
+
+    def _launch(
+        self, options: Mapping[str, Any], columns: dict[str, list[Value]]
+    ) -> dict[str, list[str]]:
+        """The spec's launch. Whatever in it varies from row to row is added to the columns."""
+        from kernel_tuner import util
+
+        def expression(name: str, column: Sequence[int]) -> str:
+            if len(set(column)) == 1:
+                return str(column[0])
+            columns[name] = [int(size) for size in column]
+            return name
+
+        given = list(options.get("block_size_names") or ())
+        block_names = given + list(_BLOCK_NAMES[len(given) :])
+        divisors = [options.get(f"grid_div_{axis}") for axis in "xyz"]
+        sizes, blocks, grids = [], [], []
+        for row in self.originals.values():
+            values = dict(zip(self.names, row, strict=True))
+            sizes.append(util.get_problem_size(options["problem_size"], values))
+            blocks.append(util.get_thread_block_dimensions(values, block_names))
+            grids.append(util.get_grid_dimensions(sizes[-1], values, divisors, block_names))
+
+        launch: dict[str, list[str]] = {"block": [], "grid": []}
+        for index, axis in enumerate("xyz"):
+            launch["block"].append(expression(f"launch_block_{axis}", [b[index] for b in blocks]))
+            counts = [grid[index] for grid in grids]
+            size, *other_sizes = {int(each[index]) for each in sizes}
+            if other_sizes or size == 1:
+                launch["grid"].append(expression(f"launch_grid_{axis}", counts))
+            else:
+                # Written as a quotient, the grid also shows how much of the problem a block does.
+                tile = expression(f"launch_tile_{axis}", [math.ceil(size / n) for n in counts])
+                launch["grid"].append(f"cdiv({size}, {tile})")
+        return launch
 
     def original(self, config: Config) -> Sequence[Any]:
         row: Sequence[Any] = self.originals[tuple(config[name] for name in self.names)]

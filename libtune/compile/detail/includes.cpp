@@ -53,6 +53,7 @@ Sources scan_sources(const std::vector<std::filesystem::path>& files,
   for (const std::filesystem::path& file : files) open.push_back({file, file});
   Sources sources;
   std::vector<std::string> parts;
+  std::vector<std::string> contents;
   std::set<std::string> tried;
   std::set<std::string> seen;
   while (!open.empty()) {
@@ -66,6 +67,7 @@ Sources scan_sources(const std::vector<std::filesystem::path>& files,
     const std::string bytes = read_file(file, limits::data_file_bytes);
     const std::string text = decoded(bytes);
     parts.push_back(digest({bytes}));
+    contents.push_back(parts.back());
     // Candidates are taken from the last to the first, so the one that the compiler finds stays.
     if (bytes.substr(0, 1) != text.substr(0, 1)) sources.marked[inclusion.name] = text;
 
@@ -83,6 +85,7 @@ Sources scan_sources(const std::vector<std::filesystem::path>& files,
     }
   }
   sources.digest = digest(parts);
+  sources.contents_digest = digest(contents);
   return sources;
 }
 

@@ -11,6 +11,8 @@ namespace tune::compile {
 struct Sources {
   /// Of their contents, and of where each was found.
   std::string digest{};
+  /// Of their contents alone.
+  std::string contents_digest{};
   /// A file outside the trusted folders names a header through a macro, which could be any file.
   bool is_incomplete = false;
   /// The text of those with a byte-order mark, which NVRTC refuses, by the name that includes them.

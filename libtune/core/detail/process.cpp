@@ -1,6 +1,7 @@
 #include <libtune/core/detail/process.hpp>
 
 #include <libtune/core/error.hpp>
+#include <libtune/core/interrupt.hpp>
 #include <libtune/core/text.hpp>
 
 #include <fcntl.h>
@@ -112,6 +113,7 @@ void supervise(std::size_t count, std::size_t at_once, double timeout_s,
       exiting = exiting || child.streams == std::array{-1, -1};
     }
     poll(watched.data(), watched.size(), exiting ? 1 : 20);
+    check_interrupt();
     children.remove_if([&](Child& child) {
       if (!child.advance()) return false;
       done(child.index, std::move(child.result));

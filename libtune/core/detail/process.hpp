@@ -15,8 +15,8 @@ struct ProcessResult {
   std::string failure{};
 };
 
-/// Runs a program, found on the PATH, with no shell and no input. At the time-out it is killed with
-/// all that it has started. Throws if it cannot be started.
+/// Runs a program, found on the PATH, with no shell and no input. At the time-out, or at a deferred
+/// interrupt, it is killed with all that it has started. Throws if it cannot be started.
 ProcessResult run_program(const std::vector<std::string>& arguments, double timeout_s,
                           const std::string& folder = {});
 

@@ -158,6 +158,7 @@ Term Scope::lower_list(const Syntax& syntax) {
 void Scope::run_clauses(const Syntax& comprehension, std::size_t clause, std::vector<Term>& items) {
   if (clause == comprehension.children.size()) {
     items.push_back(lower(comprehension.children[0]));
+    terms_.spend_on_text({&items.back(), 1});
     require_list_size(static_cast<double>(items.size()));
     return;
   }

@@ -54,6 +54,18 @@ void Terms::spend(std::size_t steps) {
   }
 }
 
+void Terms::spend_on_text(std::span<const Term> copied) {
+  // A step is otherwise worth about this much memory.
+  constexpr std::size_t bytes_in_a_step = 32;
+  std::size_t bytes = 0;
+  for (const Term& term : copied) {
+    const auto* scalar = std::get_if<Scalar>(&term);
+    if (scalar != nullptr && is_text(scalar->value))
+      bytes += std::get<std::string>(scalar->value).size();
+  }
+  spend(bytes / bytes_in_a_step);
+}
+
 NodeId Terms::node(const Term& term) {
   if (const auto* id = std::get_if<NodeId>(&term)) return *id;
   if (const auto* scalar = std::get_if<Scalar>(&term)) return graph.constant(*scalar);
@@ -133,6 +145,7 @@ Term Terms::on_lists(const std::string& symbol, const Term& a, const Term& b) {
   for (const List* part : parts) {
     require_list_size(static_cast<double>(items.size() + part->items.size()));
     spend(1 + part->items.size());
+    spend_on_text(part->items);
     items.insert(items.end(), part->items.begin(), part->items.end());
   }
   return make_list(std::move(items));

@@ -40,6 +40,7 @@ class Terms {
 
   /// Counts work towards the limit, so that no short expression can run for long.
   void spend(std::size_t steps);
+  void spend_on_text(std::span<const Term> copied);
 
  private:
   Term from_node(NodeId id);

@@ -181,8 +181,8 @@ class CsvRecords {
           (is_google_benchmark_ && cell_of(row, column_named("error_occurred")) == "false");
       return measurement;
     }
-    // The rows that fit a curve to a family of benchmarks have no unit.
-    if (is_google_benchmark_ && cell_of(row, time_.units).empty()) return measurement;
+    // The rows that fit a curve to a family of benchmarks have no unit of time.
+    if (is_google_benchmark_ && !milliseconds_in(cell_of(row, time_.units))) return measurement;
     const double time_ms = time_.read_ms(file_, row);
     // A deviation may be zero.
     if (time_ms <= 0 && !is_google_benchmark_)

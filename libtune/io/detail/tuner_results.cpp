@@ -126,7 +126,14 @@ void read_search_report(const Field& root, const Axes& wanted, Recording& record
       continue;
     }
     set_time(measurement, trial.find("time_ms"), 1);
-    measurement.details.runs_ms = runs_of(trial.find("runs_ms"), 1);
+  }
+  for (const Field& repeat : root.each_of("repeats")) {
+    const std::vector<Value> values =
+        add_config(recording, repeat.at("config").named_values(), repeat, wanted).values;
+    recording.measurements.pop_back();
+    const auto trial = std::ranges::find(recording.measurements, values, &Measurement::values);
+    if (trial != recording.measurements.end())
+      trial->details.runs_ms = runs_of(repeat.find("runs_ms"), 1);
   }
 }
 

@@ -14,6 +14,8 @@ namespace {
 // The standard deviation of one run's log time, from 0.05% to 100%.
 constexpr int level_count = 56;
 using ByLevel = Eigen::Array<double, level_count, 1>;
+// However alike the entries are, the next may be different: three are spread over all levels.
+constexpr double unseen_per_level = 3.0 / level_count;
 
 const ByLevel& log_levels() {
   static const ByLevel ladder = ByLevel::LinSpaced(std::log(0.0005), 0);
@@ -25,6 +27,12 @@ ByLevel likelihoods_of(const Scatter& scatter) {
   static const ByLevel precisions = (-2 * log_levels()).exp();
   const ByLevel logs = -scatter.freedom * (log_levels() + scatter.variance / 2 * precisions);
   return (logs - logs.maxCoeff()).max(-200).exp();
+}
+
+// The chance that an entry is at each level, by Bayes's rule.
+ByLevel belief_of(const ByLevel& counts, const ByLevel& likelihoods) {
+  const ByLevel weights = counts * likelihoods;
+  return weights / weights.sum();
 }
 
 struct Side {
@@ -66,39 +74,37 @@ Difference difference_of(const Timing& before, const Timing& after) {
   return {a.mean, b.mean, 1 / a.count + 1 / b.count, {squares / std::max(freedom, 1.0), freedom}};
 }
 
-// The shares that best explain the entries' scatters, by expectation maximisation.
+// The counts that best explain the entries' scatters, by expectation maximisation.
 NoiseLevels::NoiseLevels(const std::vector<Difference>& suite) {
   constexpr std::size_t most_entries = 2000;
   constexpr int rounds = 20;
-  // However alike the entries are, the next may be different: this many are spread over all levels.
-  constexpr double unseen_entries = 3;
 
   std::vector<ByLevel> entries;
   for (std::size_t i = 0; i < suite.size(); i += 1 + suite.size() / most_entries) {
     if (suite[i].scatter.freedom > 0) entries.push_back(likelihoods_of(suite[i].scatter));
   }
-  ByLevel shares = ByLevel::Ones();
+  ByLevel counts = ByLevel::Ones();
   for (int round = 0; round < rounds; ++round) {
-    ByLevel counts = ByLevel::Constant(unseen_entries / level_count);
-    for (const ByLevel& likelihoods : entries) {
-      const ByLevel belief = shares * likelihoods;
-      counts += belief / belief.sum();
-    }
-    shares = counts / counts.sum();
+    ByLevel next = ByLevel::Constant(unseen_per_level);
+    for (const ByLevel& likelihoods : entries) next += belief_of(counts, likelihoods);
+    counts = next;
   }
-  shares_.assign(shares.begin(), shares.end());
+  counts_.assign(counts.begin(), counts.end());
 }
 
 double NoiseLevels::chance_of(const Difference& difference) const {
-  const ByLevel belief =
-      Eigen::Map<const ByLevel>(shares_.data()) * likelihoods_of(difference.scatter);
+  const ByLevel counts = Eigen::Map<const ByLevel>(counts_.data());
+  const ByLevel likelihoods = likelihoods_of(difference.scatter);
+  // The entry is among the counts, and its scatter must not speak twice.
+  const ByLevel others = (counts - belief_of(counts, likelihoods)).max(unseen_per_level);
+  const ByLevel belief = belief_of(others, likelihoods);
   const double size =
       std::abs(difference.after - difference.before) / std::sqrt(difference.error_share);
   double chance = 0;
   for (int level = 0; level < level_count; ++level)
     chance +=
         belief[level] * std::erfc(size * std::exp(-log_levels()[level]) / std::numbers::sqrt2) / 2;
-  return chance / belief.sum();
+  return chance;
 }
 
 }  // namespace tune::regress

@@ -35,8 +35,8 @@ class NoiseLevels {
   [[nodiscard]] double chance_of(const Difference& difference) const;
 
  private:
-  /// For each of a fixed ladder of noise levels, the share of entries that have it.
-  std::vector<double> shares_;
+  /// For each of a fixed ladder of noise levels, the number of entries that have it.
+  std::vector<double> counts_;
 };
 
 }  // namespace tune::regress

@@ -39,10 +39,11 @@ std::vector<double> errors_in(const EarlierRun& run, const ranking::Pool& pool,
 EarlierRun earlier_run(const std::vector<Trial>& trials, const ValueIndex& index) {
   EarlierRun run;
   for (const Trial& trial : trials) {
-    require_valid_time(trial);
+    require_valid_time(trial.time_ms);
     // What failed on another device may well run on this one.
     const auto indices = index.find(trial.config);
-    if (indices && trial.time_ms) run.emplace(*indices, std::log(*trial.time_ms));
+    if (indices && trial.time_ms && trial.doubt.empty())
+      run.emplace(*indices, std::log(*trial.time_ms));
   }
   return run;
 }

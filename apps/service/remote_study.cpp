@@ -1,3 +1,4 @@
+#include <libtune/core/interrupt.hpp>
 #include <libtune/core/text.hpp>
 #include <libtune/io/json_writer.hpp>
 #include <libtune/io/print_search.hpp>
@@ -41,7 +42,7 @@ struct Remote {
       try {
         return once(method, target, body);
       } catch (const Unavailable& error) {
-        if (std::chrono::steady_clock::now() > deadline) throw;
+        if (std::chrono::steady_clock::now() > deadline || pending_interrupt() != 0) throw;
         if (first) notify(error.what() + std::string("; trying again"));
         std::this_thread::sleep_for(std::chrono::milliseconds(200));
       }
@@ -62,10 +63,13 @@ std::vector<Trial> thinned(std::vector<Trial> run, std::size_t about) {
 std::string creation(const Kernel& kernel, const Device& device, const RemoteStudy& study) {
   return json_text([&](RecordWriter& writer) {
     write_request(writer, kernel, device);
-    writer.field("budget", study.budget);
+    writer.field("budget", study.terms.budget);
+    writer.field("retry_failures", study.terms.retry_failures);
+    writer.field("trust_outliers", study.search.trust_outliers);
+    writer.field("source_digest", study.context.source);
     writer.field("seed", study.search.seed);
-    writer.field("label", study.label);
-    writer.field("join", join_names[static_cast<std::size_t>(study.join)]);
+    writer.field("label", study.context.label);
+    writer.field("join", join_names[static_cast<std::size_t>(study.terms.join)]);
     writer.field("warm_start_from_store", study.warm_start_from_store);
     writer.key("warm_start");
     writer.open(RecordWriter::Nest::list);
@@ -88,33 +92,54 @@ StudyLink link_to(const std::string& url, const Kernel& kernel, const Device& de
     throw Error("a server's address is http://HOST:PORT, not " + quote(url));
   const Remote remote{parts[1], notify};
   const Document created = remote.call("POST", "/v1/studies", creation(kernel, device, study), 5);
+  const Field summary(created, answer_name);
   const std::string path =
-      "/v1/studies/" +
-      std::to_string(Field(created, answer_name).at("study").integer(1, INT64_MAX));
-  return {[=] {
-            const Document document = remote.call("POST", path + "/ask", "{}");
-            const Field answer(document, answer_name);
-            Offer offer{{}, answer.at("finished").boolean()};
-            for (const Field& candidate : answer.at("candidates").items())
-              offer.candidates.push_back(candidate.named_values());
-            return offer;
-          },
-          [=](const NamedValues& config) {
-            try {
-              (void)remote.once("POST", path + "/renew", json_text([&](RecordWriter& writer) {
-                                  writer.field("config", config);
-                                }));
-            } catch (const Unavailable&) {
-              return;  // the measurement goes on, and its tell waits for the server
-            }
-          },
-          [=](const Trial& trial) {
-            const Document answer =
-                remote.call("POST", path + "/tell",
-                            json_text([&](RecordWriter& writer) { write_fields(writer, trial); }));
-            return Field(answer, answer_name).at("recorded").boolean();
-          },
-          [=] { return report_from({remote.call("GET", path, ""), answer_name}); }};
+      "/v1/studies/" + std::to_string(summary.at("study").integer(1, INT64_MAX));
+  const std::string identity = summary.at("identity").text();
+  const auto body = [identity](const auto& write_more) {
+    return json_text([&](RecordWriter& writer) {
+      writer.field("identity", identity);
+      write_more(writer);
+    });
+  };
+
+  StudyLink link;
+  link.ask = [=, confirm = study.confirm] {
+    const Document document =
+        remote.call("POST", path + "/ask",
+                    body([&](RecordWriter& writer) { writer.field("confirm", confirm); }));
+    const Field answer(document, answer_name);
+    Offer offer{.finished = answer.at("finished").boolean()};
+    if (const auto repeat = answer.find("repeat"))
+      offer.repeat = static_cast<std::size_t>(repeat->integer(0, INT32_MAX));
+    for (const Field& candidate : answer.at("candidates").items())
+      offer.candidates.push_back(candidate.named_values());
+    return offer;
+  };
+  link.renew = [=](const NamedValues& config) {
+    try {
+      std::ignore =
+          remote.once("POST", path + "/renew",
+                      body([&](RecordWriter& writer) { writer.field("config", config); }));
+    } catch (const Unavailable&) {
+      return;  // the measurement goes on, and its tell waits for the server
+    }
+  };
+  link.tell = [=](const Trial& trial, std::size_t repeat) {
+    const Document answer = remote.call("POST", path + "/tell", body([&](RecordWriter& writer) {
+                                          write_fields(writer, trial);
+                                          writer.field("repeat", repeat);
+                                        }));
+    return Field(answer, answer_name).at("recorded").boolean();
+  };
+  link.give_back = [=](const std::vector<NamedValues>& configs) {
+    remote.call("POST", path + "/give_back",
+                body([&](RecordWriter& writer) { writer.field("configs", configs); }));
+  };
+  link.report = [=] {
+    return report_from({remote.call("GET", path + "?identity=" + identity, ""), answer_name});
+  };
+  return link;
 }
 
 }  // namespace tune::service
