@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -15,6 +17,16 @@ SMALL = '{"spec": "matmul", "device": "h100-sxm", "top": 5}'
 HUGE = {
     "parameters": dict.fromkeys("abcd", "range(1, 180)"),
     "launch": {"block": "32 + (a * b + c * d) % 900", "grid": "a * b * c + d"},
+}
+LONG_LISTS = {
+    "parameters": dict.fromkeys("abcdefghi", "range(1000000)"),
+    "launch": {"block": 64, "grid": 1},
+}
+LONG_ANSWER = {**LONG_LISTS, "parameters": dict.fromkeys("abcde", "range(10)")}
+COSTLY: dict[str, Mapping[str, object]] = {
+    "long lists": {"spec": LONG_LISTS},
+    "long answers": {"spec": LONG_ANSWER, "top": 100_000, "expand": True},
+    "long rankings": {"spec": {**HUGE, "parameters": dict.fromkeys("abcd", "range(1, 100)")}},
 }
 
 
@@ -58,10 +70,30 @@ def measure(port: int, pid: int, script: Path) -> None:
     huge.close()
 
 
+def status_of(port: int, request: Mapping[str, object]) -> int:
+    connection = HTTPConnection("127.0.0.1", port)
+    connection.request("POST", "/v1/rank", json.dumps({"device": "h100-sxm", **request}))
+    response = connection.getresponse()
+    response.read()
+    return response.status
+
+
+def measure_crowding(port: int) -> None:
+    for name, request in COSTLY.items():
+        with ThreadPoolExecutor(8) as pool:
+            calls = [pool.submit(status_of, port, request) for _ in range(8)]
+            worst_ms = 0.0
+            while not all(call.done() for call in calls):
+                worst_ms = max(worst_ms, latency_ms(port, "/v1/rank", SMALL))
+                time.sleep(0.01)
+        statuses = sorted(call.result() for call in calls)
+        print(f"Beside eight {name} {statuses}: {worst_ms:.1f} ms at worst (target 100)")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         environment = {**os.environ, "XDG_DATA_HOME": folder}
-        command = [sys.argv[1], "serve", "--port", "0"]
+        command = ["prlimit", "--as=2000000000", sys.argv[1], "serve", "--port", "0"]
         with subprocess.Popen(
             command, env=environment, stderr=subprocess.PIPE, text=True
         ) as server:
@@ -69,6 +101,7 @@ def main() -> None:
             try:
                 port = int(re.findall(r":(\d+) ", server.stderr.readline())[0])
                 measure(port, server.pid, Path(folder) / "post.lua")
+                measure_crowding(port)
             finally:
                 server.terminate()
 

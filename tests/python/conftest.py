@@ -1,7 +1,9 @@
 import json
 import os
 import re
+import socket
 import subprocess
+import time
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 TUNE = os.environ.get("TUNE_COMMAND", str(ROOT / "build/bin/tune"))
 BLUR = ROOT / "examples/blur.toml"
+KERNEL = {"spec": BLUR.read_text(), "device": "h100-sxm"}
 
 
 class Server:
@@ -19,8 +22,8 @@ class Server:
         self.port = 0
         self.start()
 
-    def start(self):
-        command = [TUNE, "serve", "--port", str(self.port), "--store", "store.db"]
+    def start(self, *options, store="store.db", launcher=()):
+        command = [*launcher, TUNE, "serve", "--port", str(self.port), "--store", store, *options]
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         port, path = re.search(r":(\d+) .* in (.*)", self.process.stderr.readline()).groups()
         self.port, self.token_file = int(port), Path(path)
@@ -28,6 +31,16 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.communicate()
+
+    def restart(self, *options, **settings):
+        self.kill()
+        self.start(*options, **settings)
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=60)
+
+    def metric(self, name):
+        return float(re.search(rf"\n{name} (\S+)", self.call("/metrics")[1])[1])
 
     def send(self, route, body=None, **headers):
         headers.setdefault("Authorization", "Bearer " + self.token_file.read_text().strip())
@@ -55,6 +68,13 @@ def server():
     running = Server()
     yield running
     running.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def tune_json(*arguments):

@@ -67,6 +67,25 @@ def test_everything_pickles():
     assert copy(search).ask(2) == search.ask(2)
 
 
+def test_set_narrows_the_rows_of_only():
+    rows = [{"bx": bx, "by": 2, "tile": 1} for bx in (32, 64, 128)]
+    ranking = libtune.rank(BLUR, "h100-sxm", only=rows, set={"bx": 64})
+    assert [result.config for result in ranking.results] == [rows[1]]
+
+
+def test_a_lucky_run_does_not_win_a_confirmed_search():
+    search = libtune.Search(SPEC, "sm_90")
+    lucky, best, *others = search.ask(6)
+    for config in others:
+        search.tell(config, 3)
+    search.tell(best, 1)
+    search.tell(lucky, 0.5)
+    assert search.best.config == lucky
+    winner = search.confirm(lambda config: 1 if config == best else 3)
+    assert (winner.config, winner.time_ms) == (best, 1)
+    assert pickle.loads(pickle.dumps(search)).report() == search.report()
+
+
 def test_ctrl_c_from_another_thread_stops_a_long_ranking():
     launch = {"block": "32 + (a * b + c * d) % 900", "grid": "a * b * c + d"}
     spec = {"parameters": dict.fromkeys("abcd", "range(1, 400)"), "launch": launch}

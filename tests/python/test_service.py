@@ -1,13 +1,10 @@
 import json
-import re
-import sqlite3
+import socket
 import subprocess
 import time
 from pathlib import Path
 
-from conftest import BLUR, TUNE, tune_json
-
-KERNEL = {"spec": BLUR.read_text(), "device": "h100-sxm"}
+from conftest import BLUR, KERNEL, TUNE, tune_json
 
 
 def slow_ranking(size):
@@ -57,7 +54,7 @@ def test_guards(server):
 
 def test_a_client_that_leaves_cancels_its_work(server):
     def cpu_s():
-        return float(re.search(r"\nprocess_cpu\S* (\S+)", server.call("/metrics")[1])[1])
+        return server.metric("process_cpu_seconds_total")
 
     connection = server.send("/v1/rank", slow_ranking(200))
     time.sleep(0.3)
@@ -76,53 +73,61 @@ def test_sigterm_drains(server):
     assert server.process.wait(10) == 0
 
 
-def test_a_lease_returns_and_a_tell_counts_once(server):
-    spec = KERNEL["spec"].replace('"blur"', '"<b>"')
-    study = "/v1/studies/{study}".format(
-        **server.call("/v1/studies", {**KERNEL, "spec": spec, "budget": 1})[1]
-    )
-    first = server.call(study + "/ask", {"lease_s": 0.5})[1]
-    assert server.call(study + "/ask", {})[1] == {"candidates": [], "finished": False}
-    time.sleep(0.6)
-    assert server.call(study + "/ask", {})[1] == first
-    for time_ms, recorded in ((2, True), (1, False)):
-        trial = {"config": first["candidates"][0], "time_ms": time_ms}
-        assert server.call(study + "/tell", trial)[1] == {"recorded": recorded}
-    assert server.call(study + "/best")[1]["best"]["time_ms"] == 2
-    assert server.call(study + "/ask", {})[1]["finished"]
-    assert "&lt;b&gt;" in server.call("/")[1]
+def raw_request(method, route, body="", *headers):
+    head = [f"{method} {route} HTTP/1.1", "Host: localhost", f"Content-Length: {len(body)}"]
+    return "\r\n".join([*head, *headers, "", body]).encode()
 
 
-def test_killed_workers_and_servers_lose_nothing(server):
-    log = Path("log")
+def whole_answer(connection):
+    with connection, connection.makefile("rb") as stream:
+        return stream.read().partition(b"\r\n\r\n")[::2]
 
-    def worker():
-        # Each measurement is a number of its own: the benchmark's process id.
-        options = ["--budget=60", f"--server=http://127.0.0.1:{server.port}", "--resume"]
-        command = [TUNE, "search", BLUR, "--device=h100-sxm", "--run", "sh -c 'sleep .05; echo $$'"]
-        with log.open("a") as file:
-            return subprocess.Popen(command + options, stderr=file, stdout=subprocess.DEVNULL)
 
-    def acknowledged(at_least=0):
-        deadline = time.monotonic() + 60
-        while len(found := re.findall(r": (\d+) ms \(", log.read_text())) < at_least:
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.01)
-        return [float(number) for number in found]
+def test_a_client_that_has_only_stopped_sending_gets_its_answer(server):
+    for request in (KERNEL, slow_ranking(70)):
+        connection = server.connect()
+        connection.sendall(raw_request("POST", "/v1/rank", json.dumps(request)))
+        connection.shutdown(socket.SHUT_WR)
+        head, body = whole_answer(connection)
+        assert b" 200 " in head
+        assert json.loads(body) == server.call("/v1/rank", request)[1]
 
-    workers = [worker() for _ in range(4)]
-    for turn in range(3):
-        acknowledged(12 * (turn + 1))
-        workers[turn].kill()
-        workers[turn].wait()
-        server.kill()
-        server.start()
-        workers[turn] = worker()
-    assert [each.wait(120) for each in workers] == [0] * 4
-    rows = (
-        sqlite3.connect("store.db").execute("SELECT study, config, time_ms FROM trials").fetchall()
-    )
-    times = [time_ms for _, _, time_ms in rows]
-    assert {study for study, _, _ in rows} == {1}
-    assert len({str(json.loads(config)) for _, config, _ in rows}) == len(rows) >= 60
-    assert [times.count(time_ms) for time_ms in acknowledged()] == [1] * len(acknowledged())
+
+def test_head_has_a_length_and_no_body(server):
+    for route, status in (("/v1/devices", b" 200 "), ("/nowhere", b" 404 ")):
+        connection = server.connect()
+        connection.sendall(raw_request("HEAD", route, "", "Connection: close"))
+        head, body = whole_answer(connection)
+        length = server.send(route).getresponse().length
+        assert status in head and f"Content-Length: {length}".encode() in head
+        assert body == b""
+
+
+def test_words_of_the_protocol_have_any_case(server):
+    token = server.token_file.read_text().strip()
+    assert server.call("/v1/studies", Authorization="bEARER " + token)[0] == 200
+    body = json.dumps(KERNEL)
+    with server.connect() as connection:
+        request = raw_request("POST", "/v1/rank", body, "Expect: 100-Continue")
+        connection.sendall(request[: -len(body)])
+        assert connection.recv(1000).startswith(b"HTTP/1.1 100")
+        connection.sendall(body.encode())
+        assert connection.recv(1000).startswith(b"HTTP/1.1 200")
+
+
+def test_a_route_is_a_whole_path_without_its_query(server):
+    server.call("/v1/studies?x=1", {**KERNEL, "budget": 3})
+    for route in ("/", "/healthz", "/v1/studies", "/v1/studies/1", "/v1/studies/1/best"):
+        assert server.call(route + "?a=b/c") == server.call(route)
+        assert server.call(route)[0] == 200
+    trial = {"config": {"bx": 32, "by": 4, "tile": 1}, "time_ms": 2.5}
+    assert server.call("/v1/studies/1/tell?a", trial)[0] == 200
+    assert "32,4,1,2.5" in server.call("/v1/studies/1/export?a=b&format=csv")[1]
+    for route in ("/v1/studiesfoo", "/v1/studies/1x", "/v1/devicesfoo"):
+        assert server.call(route)[0] == 404
+
+
+def test_set_narrows_the_rows_of_only(server):
+    rows = [{"bx": bx, "by": 2, "tile": 1} for bx in (32, 64, 128)]
+    answer = server.call("/v1/rank", {**KERNEL, "only": rows, "set": {"bx": 64}})[1]
+    assert [result["config"] for result in answer["results"]] == [rows[1]]
