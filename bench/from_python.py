@@ -68,11 +68,11 @@ def report_large() -> None:
     spec = """parameters = {a = "range(1, 400)", b = "range(1, 400)", c = "range(1, 400)"}
         launch = {block = "32 + (a * b + c) % 900", grid = "a * b + c"}"""
     tune = Path(sys.executable).with_name("tune")
-    command = [str(tune), "rank", "/dev/stdin", "--device=h100-sxm"]
+    command = [str(tune), "rank", "/dev/stdin", "--device=h100-sxm", "--no-spread"]
     space = libtune.Space("matmul", set={"BLOCK_M": range(1, 1001)})
     shapes = [{"m": 16 * i} for i in range(1, 2001)]
     jobs: dict[str, Callable[[], object]] = {
-        "64 million configurations ranked": lambda: libtune.rank(spec, "h100-sxm"),
+        "64 million configurations ranked": lambda: libtune.rank(spec, "h100-sxm", spread=False),
         "The same by the command": lambda: subprocess.check_output(command, input=spec.encode()),
         "300,000 listed as columns": space.columns,
         "300,000 listed as dicts": lambda: list(space),

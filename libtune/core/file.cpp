@@ -35,7 +35,7 @@ std::string InputFile::read() {
   gzerror(file, &code);
   if (code == Z_OK) return "";
   if (code == Z_BUF_ERROR) throw Error({path_}, "the gzip data is cut short");
-throw Error({path_}, code == Z_ERRNO ? "cannot read: " + std::generic_category().message(errno)
+  throw Error({path_}, code == Z_ERRNO ? "cannot read: " + std::generic_category().message(errno)
                                        : "the gzip data is damaged");
 }
 
@@ -43,10 +43,14 @@ std::string read_file(const std::string& path, std::size_t limit_bytes) {
   return InputFile(path).read_rest(limit_bytes);
 }
 
-std::string InputFile::read_rest(std::size_t limit_bytes) { return read_pieces([this] { return read(); }, path_, limit_bytes); }
+std::string InputFile::read_rest(std::size_t limit_bytes) {
+  return read_pieces([this] { return read(); }, path_, limit_bytes);
+}
 
-std::string read_pieces(const std::function<std::string()>& next, const std::string& path, std::size_t limit_bytes) {
-std::string bytes; for (std::string piece = next(); !piece.empty(); piece = next()) {
+std::string read_pieces(const std::function<std::string()>& next, const std::string& path,
+                        std::size_t limit_bytes) {
+  std::string bytes;
+  for (std::string piece = next(); !piece.empty(); piece = next()) {
     bytes += piece;
     if (bytes.size() > limit_bytes) {
       throw Error({path}, fmt::format("the file is past the limit of {} MiB", limit_bytes >> 20));

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <functional>
 
 namespace tune {
 
@@ -20,7 +20,7 @@ class InputFile {
   /// The piece that read() will give.
   const std::string& peek();
 
-[[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
   std::string path_;
@@ -35,6 +35,7 @@ std::string read_file(const std::string& path, std::size_t limit_bytes);
 void replace_file(const std::string& path, std::string_view contents);
 
 /// Joins pieces until one is empty. Throws once they have passed `limit_bytes`.
-std::string read_pieces(const std::function<std::string()>& next, const std::string& path, std::size_t limit_bytes);
+std::string read_pieces(const std::function<std::string()>& next, const std::string& path,
+                        std::size_t limit_bytes);
 
 }  // namespace tune

@@ -1,8 +1,8 @@
 #include <libtune/core/document.hpp>
 
-#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/core/text_file.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -14,7 +14,8 @@ std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
-/// Valid UTF-8 with control characters replaced, so that it cannot steer a terminal or break a line.
+/// Valid UTF-8 with control characters replaced, so that it cannot steer a terminal or break a
+/// line.
 std::string printable(std::string_view text);
 
 /// Users' text as a message shows it: printable, between quotes, and cut if it is long.

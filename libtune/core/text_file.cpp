@@ -25,7 +25,8 @@ std::string TextDecoder::decode(std::string_view piece) {
     if (is_end) return "";
     std::int32_t mark_bytes = 0;
     const std::string_view start = piece.substr(0, 8);
-const char* marked = ucnv_detectUnicodeSignature(start.data(), static_cast<std::int32_t>(start.size()), &mark_bytes, &status);
+    const char* marked = ucnv_detectUnicodeSignature(
+        start.data(), static_cast<std::int32_t>(start.size()), &mark_bytes, &status);
     piece.remove_prefix(static_cast<std::size_t>(mark_bytes));
     state_ = std::make_shared<State>();
     state_->from.adoptInstead(ucnv_open(marked != nullptr ? marked : "UTF-8", &status));
@@ -36,8 +37,12 @@ const char* marked = ucnv_detectUnicodeSignature(start.data(), static_cast<std::
   char* written = text.data();
   const char* read = is_end ? "" : piece.data();
   State& s = *state_;
-  ucnv_convertEx(s.to.getAlias(), s.from.getAlias(), &written, text.data() + text.size(), &read, read + piece.size(), s.pivot.data(), &s.pivot_read, &s.pivot_written, s.pivot.data() + s.pivot.size(), /*reset=*/0, /*flush=*/static_cast<UBool>(is_end), &status);
-  if (U_FAILURE(status) != 0) throw Error(std::string("cannot decode text: ") + u_errorName(status));
+  ucnv_convertEx(s.to.getAlias(), s.from.getAlias(), &written, text.data() + text.size(), &read,
+                 read + piece.size(), s.pivot.data(), &s.pivot_read, &s.pivot_written,
+                 s.pivot.data() + s.pivot.size(), /*reset=*/0, /*flush=*/static_cast<UBool>(is_end),
+                 &status);
+  if (U_FAILURE(status) != 0)
+    throw Error(std::string("cannot decode text: ") + u_errorName(status));
   text.resize(static_cast<std::size_t>(written - text.data()));
   return text;
 }

@@ -1,9 +1,9 @@
 #include <libtune/device/device_file.hpp>
 
 #include <libtune/core/document.hpp>
-#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/core/toml_text.hpp>
 #include <libtune/device/catalogue.hpp>
 #include <libtune/device/detail/embedded.hpp>

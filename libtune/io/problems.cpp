@@ -141,7 +141,10 @@ ProblemReader::ProblemReader(const std::string& path, const Axes& known,
     };
   } else {
     next_ = [reader = std::make_shared<CsvProblems>(std::move(file), path, known, notify)] {
-      return reader->next(); }; } }
+      return reader->next();
+    };
+  }
+}
 
 std::optional<ProblemRow> ProblemReader::next() try {
   return next_ ? next_() : std::nullopt;

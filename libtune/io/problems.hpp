@@ -25,7 +25,7 @@ class ProblemReader {
                 const std::function<void(const std::string&)>& notify);
 
   /// If the rest of the file cannot be read, the last row is a fault that says why.
-std::optional<ProblemRow> next();
+  std::optional<ProblemRow> next();
 
  private:
   std::function<std::optional<ProblemRow>()> next_;

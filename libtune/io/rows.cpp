@@ -17,7 +17,7 @@ CellReader::CellReader(CsvReader& file, const Axis& axis, std::size_t column) : 
     has_floats_ = has_floats_ || std::holds_alternative<double>(value);
   }
   std::ranges::sort(texts_);
-if (texts_.empty()) file.expect_numbers(column, !has_floats_);
+  if (texts_.empty()) file.expect_numbers(column, !has_floats_);
 }
 
 Value CellReader::read(const CsvReader& file, const CsvRow& row) const {

@@ -1,9 +1,9 @@
 #include <libtune/io/spec.hpp>
 
 #include <libtune/core/detail/embedded_file.hpp>
-#include <libtune/core/text_file.hpp>
 #include <libtune/core/limits.hpp>
 #include <libtune/core/text.hpp>
+#include <libtune/core/text_file.hpp>
 #include <libtune/io/detail/spec_formats.hpp>
 
 #include <algorithm>

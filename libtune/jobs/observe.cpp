@@ -139,8 +139,10 @@ std::vector<Observation> observe_all(const LockInputs& inputs, const std::vector
     const Device device = find_device(name);
     add_compiled(device);
     std::map<std::string, int> namesakes;
-for (const std::string& spec : specs) { Kernel kernel = load_kernel({spec, inputs.settings}, device_facts(device), compile.notify);
-if (const int number = ++namesakes[kernel.name]; number > 1) kernel.name += " #" + std::to_string(number);
+    for (const std::string& spec : specs) {
+      Kernel kernel = load_kernel({spec, inputs.settings}, device_facts(device), compile.notify);
+      if (const int number = ++namesakes[kernel.name]; number > 1)
+        kernel.name += " #" + std::to_string(number);
       std::ranges::move(observe_spec(kernel, device, locked, inputs.top, compiling),
                         std::back_inserter(found));
     }

@@ -51,6 +51,11 @@ TEST(DefaultOrder, SeesAThreadsWorkHoweverTheGridIsWritten) {
   EXPECT_EQ(part_of("4000", "thread_work"), 1);
 }
 
+TEST(DefaultOrder, SeesATilesShapeInAFlattenedGrid) {
+  // 256 by 16.
+  EXPECT_DOUBLE_EQ(part_of("cdiv(n, tile) * cdiv(n, 8 * v)", "oblong_tile"), 1.03);
+}
+
 TEST(DefaultOrder, AFractionOfAPercentInWavesDecidesNothingAndTiesAreSaid) {
   write_file("s.toml",
              "parameters.extra = [1, 0, 7]\nlaunch = {block = 128, grid = '132 * 1600 + extra'}");

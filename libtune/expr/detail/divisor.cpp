@@ -5,10 +5,14 @@
 namespace tune::expr {
 namespace {
 
-// An expression, read as a size over `divisor`, with any rounding left out.
+// An expression, read as a product of sizes over `divisors`, with any rounding left out.
 struct Quotient {
-  Term divisor = constant(1.0);
-  bool has_division = false;
+  // One for each division, in the order written.
+  std::vector<Term> divisors{};
+  // The inverse of the parameters that it is multiplied by.
+  Term scale = constant(1.0);
+
+  [[nodiscard]] bool has_division() const { return !divisors.empty(); }
 };
 
 class QuotientReader {
@@ -29,7 +33,7 @@ class QuotientReader {
   Quotient read_name(const std::string& name) {
     if (scope_.is_parameter(name)) {
       const Term value = scope_.lower(Syntax{.kind = Syntax::Kind::name, .value = name});
-      return {scope_.terms().apply(Op::divide, constant(1.0), value)};
+      return {.scale = scope_.terms().apply(Op::divide, constant(1.0), value)};
     }
     const Expression* definition = scope_.definition_of(name);
     if (definition == nullptr) return {};
@@ -38,18 +42,17 @@ class QuotientReader {
   }
 
   Quotient read_operation(const Syntax& left, const std::string& symbol, const Syntax& right) {
-    Terms& terms = scope_.terms();
-    if (symbol == "/" || symbol == "//")
-      return {terms.apply(Op::multiply, read(left).divisor, scope_.lower(right)), true};
-    if (symbol == "*") {
-      const Quotient a = read(left);
-      const Quotient b = read(right);
-      return {terms.apply(Op::multiply, a.divisor, b.divisor), a.has_division || b.has_division};
+    if (symbol == "/" || symbol == "//") {
+      Quotient quotient = read(left);
+      if (!quotient.has_division()) quotient.divisors.push_back(constant(1.0));
+      quotient.divisors.back() = times(quotient.divisors.back(), scope_.lower(right));
+      return quotient;
     }
+    if (symbol == "*") return product_of(read(left), read(right));
     if (symbol != "+" && symbol != "-") return {};
     // Sums round up, as in (n + tile - 1) // tile and (n - 1) // tile + 1.
-    if (Quotient a = read(left); a.has_division) return a;
-    if (Quotient b = read(right); b.has_division) return b;
+    if (Quotient a = read(left); a.has_division()) return a;
+    if (Quotient b = read(right); b.has_division()) return b;
     return {};
   }
 
@@ -65,16 +68,36 @@ class QuotientReader {
     return {};
   }
 
+  Quotient product_of(Quotient a, const Quotient& b) {
+    // Derived names can double the number of divisions at each step.
+    constexpr std::size_t most_divisors = 3;
+    a.scale = times(a.scale, b.scale);
+    for (const Term& divisor : b.divisors) {
+      if (a.divisors.size() < most_divisors) {
+        a.divisors.push_back(divisor);
+      } else {
+        a.divisors.back() = times(a.divisors.back(), divisor);
+      }
+    }
+    return a;
+  }
+
+  Term times(const Term& a, const Term& b) { return scope_.terms().apply(Op::multiply, a, b); }
+
   Scope& scope_;
   std::map<std::string, Quotient> derived_;
 };
 
 }  // namespace
 
-std::optional<NodeId> divisor_of(const Expression& expression, Scope& scope) try {
-  const Quotient quotient = QuotientReader(scope).read(parse(expression));
-  if (!quotient.has_division) return std::nullopt;
-  return scope.terms().node(quotient.divisor);
+std::vector<NodeId> divisors_of(const Expression& expression, Scope& scope) try {
+  Quotient quotient = QuotientReader(scope).read(parse(expression));
+  if (!quotient.has_division()) return {};
+  Terms& terms = scope.terms();
+  quotient.divisors[0] = terms.apply(Op::multiply, quotient.divisors[0], quotient.scale);
+  std::vector<NodeId> nodes;
+  for (const Term& divisor : quotient.divisors) nodes.push_back(terms.node(divisor));
+  return nodes;
 } catch (const TermError& error) {
   fail(expression, error.cause);
 }

@@ -2,12 +2,13 @@
 
 #include <libtune/expr/detail/scope.hpp>
 
-#include <optional>
+#include <vector>
 
 namespace tune::expr {
 
-/// What an expression divides a size by: `bx * tile` for `cdiv(n, bx * tile)`, and `tile / bx` for
-/// `4096 * bx // tile`. Nothing if it is no such quotient. The expression must compile.
-std::optional<NodeId> divisor_of(const Expression& expression, Scope& scope);
+/// What an expression divides sizes by: `bx * tile` for `cdiv(n, bx * tile)`, `tile / bx` for
+/// `4096 * bx // tile`, and both `a` and `b` for `cdiv(m, a) * cdiv(n, b)`. None if it is no such
+/// quotient. The expression must compile.
+std::vector<NodeId> divisors_of(const Expression& expression, Scope& scope);
 
 }  // namespace tune::expr

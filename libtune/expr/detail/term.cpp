@@ -141,13 +141,17 @@ Term Terms::on_lists(const std::string& symbol, const Term& a, const Term& b) {
   } else {
     throw TermError{fmt::format("'{}' does not work on lists", symbol)};
   }
-  std::vector<Term> items;
+  // All is paid for before any of it is made.
+  std::size_t size = 0;
   for (const List* part : parts) {
-    require_list_size(static_cast<double>(items.size() + part->items.size()));
+    size += part->items.size();
+    require_list_size(static_cast<double>(size));
     spend(1 + part->items.size());
     spend_on_text(part->items);
-    items.insert(items.end(), part->items.begin(), part->items.end());
   }
+  std::vector<Term> items;
+  items.reserve(size);
+  for (const List* part : parts) items.insert(items.end(), part->items.begin(), part->items.end());
   return make_list(std::move(items));
 }
 

@@ -24,7 +24,8 @@ bool has_groups(std::string_view text, char mark) {
 
 Value number_with_mark(std::string cell, char mark) {
   if (cell.find_first_of("., \u00A0\u202F") == std::string::npos) return parse_value(cell);
-  for (const char* no_break_space : {"\u00A0", "\u202F"}) boost::replace_all(cell, no_break_space, " ");
+  for (const char* no_break_space : {"\u00A0", "\u202F"})
+    boost::replace_all(cell, no_break_space, " ");
   const char group = mark == ',' ? '.' : ',';
   if (has_groups(cell, group)) std::erase(cell, group);
   if (cell.find(group) != std::string::npos) return cell;

@@ -44,19 +44,24 @@ void CsvSplitter::feed_line(std::string_view line) {
   }
   row_bytes_ += line.size();
   if (row_bytes_ > limits::row_bytes) {
-    fault = Error({path_, row_line_}, fmt::format("a row is past the limit of {} bytes; is a quote left open?", limits::row_bytes));
+    fault = Error({path_, row_line_},
+                  fmt::format("a row is past the limit of {} bytes; is a quote left open?",
+                              limits::row_bytes));
     return;
   }
   // A stray quote is harmless within a line. Across lines it swallows rows, so it has to be closed
   // as the rules say.
   csv_set_opts(&parser_, line_ > row_line_ ? CSV_STRICT : 0);
-  if (csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this) != line.size()) fail_on_open_quote();
+  if (csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this) != line.size())
+    fail_on_open_quote();
   // A line of spaces is no row.
-  if (starts_row && trim(line).empty() && line.find_first_of("\r\n") != std::string_view::npos) row_bytes_ = 0;
+  if (starts_row && trim(line).empty() && line.find_first_of("\r\n") != std::string_view::npos)
+    row_bytes_ = 0;
 }
 
 void CsvSplitter::fail_on_open_quote() {
-  fault = Error({path_, row_line_}, "a quote opens here and is not closed, so no row from here on can be read");
+  fault = Error({path_, row_line_},
+                "a quote opens here and is not closed, so no row from here on can be read");
 }
 
 void CsvSplitter::feed(std::string_view text) {

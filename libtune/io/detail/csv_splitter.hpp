@@ -21,20 +21,20 @@ class CsvSplitter {
   void finish();
 
   std::deque<CsvRow> rows;
-/// Why there are no rows after those.
-std::optional<Error> fault;
+  /// Why there are no rows after those.
+  std::optional<Error> fault;
 
  private:
   static void on_cell(void* bytes, std::size_t size, void* self);
   static void on_row(int terminator, void* self);
-void feed_line(std::string_view line);
-void fail_on_open_quote();
+  void feed_line(std::string_view line);
+  void fail_on_open_quote();
 
   std::string path_;
   csv_parser parser_{};
   CsvRow row_;
   int line_ = 1;
-int row_line_ = 1;
+  int row_line_ = 1;
   char last_byte_ = 0;
   std::size_t row_bytes_ = 0;
 };

@@ -120,10 +120,12 @@ SourceDescription source_of(const Field& table, const Kernel& kernel) {
     };
     if (std::ranges::any_of(kernel.space.parameters, is_block_size) &&
         std::ranges::count(kernel.space.parameters, name, &Parameter::name) == 0) {
-      source.defines.push_back({name, kernel.launch.block[axis]}); }
+      source.defines.push_back({name, kernel.launch.block[axis]});
+    }
     const std::string grid_name = "grid_size_" + lower_case(axes[axis]);
     const std::vector<Expression>& grid = kernel.launch.grid;
-    if (std::ranges::count(kernel.space.parameters, grid_name, &Parameter::name) == 0) source.defines.push_back({grid_name, axis < grid.size() ? grid[axis] : Expression{"1"}});
+    if (std::ranges::count(kernel.space.parameters, grid_name, &Parameter::name) == 0)
+      source.defines.push_back({grid_name, axis < grid.size() ? grid[axis] : Expression{"1"}});
   }
   return source;
 }

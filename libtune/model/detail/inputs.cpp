@@ -23,11 +23,13 @@ Formula Inputs::read(const Expression& expression, const Demand& demand) {
                std::min(demand.most, largest));
 }
 
-std::optional<Formula> Inputs::divisor_of(const Expression& expression) {
-  const std::optional<expr::NodeId> node = expr::divisor_of(expression, scope_);
-  if (!node) return std::nullopt;
-  const Formula divisor(scope_.graph(), *node);
-  return clamp(divisor.apply(expr::Op::or_else, number(1)), 1, 1e12);
+std::vector<Formula> Inputs::divisors_of(const Expression& expression) {
+  std::vector<Formula> divisors;
+  for (const expr::NodeId node : expr::divisors_of(expression, scope_)) {
+    const Formula divisor(scope_.graph(), node);
+    divisors.push_back(clamp(divisor.apply(expr::Op::or_else, number(1)), 1, 1e12));
+  }
+  return divisors;
 }
 
 void Inputs::fail_on(const Config& config) const {

@@ -26,8 +26,8 @@ class Inputs {
   /// The formula never fails, and stays within the demand: where the expression does neither,
   /// `faulty` says so instead.
   Formula read(const Expression& expression, const Demand& demand);
-  /// What an expression that has been read divides a size by, if it is such a quotient.
-  std::optional<Formula> divisor_of(const Expression& expression);
+  /// What an expression that has been read divides sizes by.
+  std::vector<Formula> divisors_of(const Expression& expression);
 
   [[nodiscard]] Formula number(double value) const {
     return {scope_.graph(), scope_.graph().constant({value})};

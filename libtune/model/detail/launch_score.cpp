@@ -54,18 +54,17 @@ Formula exposed_latency(const LaunchFormulas& launch, Formula busiest_sm_blocks,
 // The items of the problem that a block covers, as far as the grid's expressions show them.
 struct Tile {
   std::optional<Formula> items{};
-  /// The longer of its sides along x and y, over the shorter.
+  /// The longer of its first two sides, over the shorter.
   std::optional<Formula> aspect{};
 };
 
 Tile tile_of(const std::vector<Expression>& grid, Inputs& inputs) {
   Tile tile;
-  std::array<std::optional<Formula>, 3> sides;
-  for (std::size_t axis = 0; axis < grid.size(); ++axis) {
-    sides[axis] = inputs.divisor_of(grid[axis]);
-    if (sides[axis]) tile.items = tile.items ? *tile.items * *sides[axis] : *sides[axis];
-  }
-  if (sides[0] && sides[1]) tile.aspect = max(*sides[0], *sides[1]) / min(*sides[0], *sides[1]);
+  std::vector<Formula> sides;
+  for (const Expression& size : grid)
+    std::ranges::copy(inputs.divisors_of(size), std::back_inserter(sides));
+  for (const Formula side : sides) tile.items = tile.items ? *tile.items * side : side;
+  if (sides.size() > 1) tile.aspect = max(sides[0], sides[1]) / min(sides[0], sides[1]);
   return tile;
 }
 
@@ -88,7 +87,7 @@ Score launch_score(const LaunchDescription& described, const LaunchFormulas& lau
   Formula thread_work = one;
   if (tile.items) {
     // Far below one, the threads must be sharing a loop that the launch does not show.
-const Formula items = max(*tile.items / threads, 1.0 / 16);
+    const Formula items = max(*tile.items / threads, 1.0 / 16);
     const Formula ratio = max(max(least_usual_items / items, items / most_usual_items), 1);
     thread_work = penalty(sqrt(ratio), cost_of_items_ratio);
     odd_sizes = odd_sizes * odd_size_factor(items);
