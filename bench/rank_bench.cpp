@@ -1,7 +1,7 @@
 #include "support.hpp"
 
-#include <libtune/io/record.hpp>
-#include <libtune/jobs/batch.hpp>
+#include <libtune/batch/batch.hpp>
+#include <libtune/format/record.hpp>
 #include <libtune/tune.hpp>
 
 #include <random>

@@ -26,11 +26,11 @@ target_link_libraries(libtune PRIVATE
   "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json;taocpp::pegtl>"
   fmt::fmt ICU::uc SQLite::SQLite3 TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB
   ${TUNE_CSV_LIBRARY} ${TUNE_ELF_LIBRARY} ${TUNE_MD_LIBRARY} ${CMAKE_DL_LIBS})
-# Highway's headers alone; core/detail/dispatch.hpp says why.
+# Highway's headers alone; base/dispatch.hpp says why.
 target_include_directories(libtune SYSTEM PRIVATE
                            $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(libtune PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3 HWY_IS_DEBUG_BUILD=0)
 
 tune_embed(libtune architectures.inc libtune/device/data/architectures/*.toml)
 tune_embed(libtune products.inc libtune/device/data/products/*.toml)
-tune_embed(libtune templates.inc libtune/io/templates/*.toml)
+tune_embed(libtune templates.inc libtune/spec/templates/*.toml)

@@ -2,10 +2,10 @@
 
 // All that the main job needs.
 #include <libtune/device/catalogue.hpp>
-#include <libtune/io/spec.hpp>
 #include <libtune/occupancy/launch.hpp>
 #include <libtune/rank/cover.hpp>
 #include <libtune/rank/explain.hpp>
 #include <libtune/rank/rank.hpp>
 #include <libtune/search/search.hpp>
 #include <libtune/space/space.hpp>
+#include <libtune/spec/read_kernel.hpp>

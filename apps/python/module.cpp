@@ -1,11 +1,11 @@
-#include <libtune/compile/compiled_kernel.hpp>
-#include <libtune/core/version.hpp>
-#include <libtune/io/print_ranking.hpp>
-#include <libtune/io/print_search.hpp>
-#include <libtune/io/print_validation.hpp>
-#include <libtune/jobs/request.hpp>
-#include <libtune/jobs/search.hpp>
-#include <libtune/jobs/validate.hpp>
+#include <libtune/api/request.hpp>
+#include <libtune/base/version.hpp>
+#include <libtune/binary/compiled_kernel.hpp>
+#include <libtune/measure/validate.hpp>
+#include <libtune/report/print_ranking.hpp>
+#include <libtune/report/print_search.hpp>
+#include <libtune/report/print_validation.hpp>
+#include <libtune/study/benchmark.hpp>
 #include <libtune/tune.hpp>
 
 #include "records.hpp"

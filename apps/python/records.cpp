@@ -1,6 +1,6 @@
 #include "records.hpp"
 
-#include <libtune/core/limits.hpp>
+#include <libtune/base/limits.hpp>
 
 #include <nanobind/stl/string.h>
 

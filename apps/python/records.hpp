@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/core/document.hpp>
-#include <libtune/io/record.hpp>
+#include <libtune/format/document.hpp>
+#include <libtune/format/record.hpp>
 
 #include <nanobind/nanobind.h>
 

@@ -1,9 +1,9 @@
 #include "access.hpp"
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/file.hpp>
-#include <libtune/core/folders.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/os/file.hpp>
+#include <libtune/os/folders.hpp>
 
 #include <fmt/format.h>
 #include <sys/random.h>

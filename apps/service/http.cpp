@@ -1,7 +1,7 @@
 #include "http.hpp"
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/text.hpp>
 
 #include "crew.hpp"
 #include "memory.hpp"

@@ -1,7 +1,7 @@
-#include <libtune/core/interrupt.hpp>
-#include <libtune/core/text.hpp>
-#include <libtune/io/json_writer.hpp>
-#include <libtune/io/print_search.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/format/json_writer.hpp>
+#include <libtune/os/interrupt.hpp>
+#include <libtune/report/print_search.hpp>
 
 #include "access.hpp"
 #include "service.hpp"

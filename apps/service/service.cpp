@@ -1,9 +1,9 @@
 #include "service.hpp"
 
-#include <libtune/core/detail/embedded_file.hpp>
-#include <libtune/core/text.hpp>
-#include <libtune/io/json_writer.hpp>
-#include <libtune/jobs/request.hpp>
+#include <libtune/api/request.hpp>
+#include <libtune/base/embedded_file.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/format/json_writer.hpp>
 
 #include "access.hpp"
 #include "crew.hpp"

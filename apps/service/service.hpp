@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/jobs/search.hpp>
-#include <libtune/jobs/study_identity.hpp>
+#include <libtune/api/study_identity.hpp>
+#include <libtune/study/benchmark.hpp>
 
 namespace tune::service {
 

@@ -1,10 +1,10 @@
 #include "study_routes.hpp"
 
-#include <libtune/core/text.hpp>
-#include <libtune/io/json_writer.hpp>
-#include <libtune/io/print_search.hpp>
-#include <libtune/jobs/search.hpp>
-#include <libtune/jobs/study_identity.hpp>
+#include <libtune/api/study_identity.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/format/json_writer.hpp>
+#include <libtune/report/print_search.hpp>
+#include <libtune/study/benchmark.hpp>
 
 #include <algorithm>
 

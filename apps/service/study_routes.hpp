@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/jobs/request.hpp>
+#include <libtune/api/request.hpp>
 #include <libtune/study/studies.hpp>
 
 #include "http.hpp"

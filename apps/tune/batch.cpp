@@ -1,8 +1,8 @@
 #include "common.hpp"
 #include "terminal.hpp"
 
-#include <libtune/io/print_batch.hpp>
-#include <libtune/jobs/batch.hpp>
+#include <libtune/batch/batch.hpp>
+#include <libtune/report/print_batch.hpp>
 
 #include <algorithm>
 

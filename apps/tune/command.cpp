@@ -1,8 +1,8 @@
 #include "command.hpp"
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/text.hpp>
-#include <libtune/core/value.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/base/value.hpp>
 
 #include <fmt/format.h>
 #include <boost/program_options.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/io/output.hpp>
+#include <libtune/format/output.hpp>
 
 #include <cstdint>
 #include <map>

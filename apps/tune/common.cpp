@@ -2,12 +2,12 @@
 
 #include "terminal.hpp"
 
-#include <libtune/core/limits.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/limits.hpp>
+#include <libtune/base/text.hpp>
 #include <libtune/device/schema.hpp>
 
 #include <libtune/rank/rank.hpp>
-#include <libtune/store/store.hpp>
+#include <libtune/study/store.hpp>
 
 #include <array>
 

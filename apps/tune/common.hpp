@@ -2,11 +2,11 @@
 
 #include "command.hpp"
 
-#include <libtune/compile/compiler.hpp>
-#include <libtune/compile/inspect.hpp>
-#include <libtune/core/run.hpp>
-#include <libtune/jobs/load.hpp>
+#include <libtune/base/run.hpp>
+#include <libtune/binary/inspect.hpp>
+#include <libtune/cuda/compiler.hpp>
 #include <libtune/rank/rank.hpp>
+#include <libtune/spec/load.hpp>
 
 /// The options that several commands have, and what they stand for.
 namespace tune::cli {

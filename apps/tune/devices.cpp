@@ -3,7 +3,7 @@
 #include <libtune/device/catalogue.hpp>
 #include <libtune/device/detect.hpp>
 #include <libtune/device/device_file.hpp>
-#include <libtune/io/print_devices.hpp>
+#include <libtune/report/print_devices.hpp>
 
 namespace tune::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "common.hpp"
 #include "terminal.hpp"
 
-#include <libtune/io/print_explanation.hpp>
+#include <libtune/report/print_explanation.hpp>
 
 namespace tune::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "common.hpp"
 #include "terminal.hpp"
 
-#include <libtune/core/text.hpp>
-#include <libtune/io/print_gate.hpp>
-#include <libtune/jobs/gates.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/gate/gates.hpp>
+#include <libtune/report/print_gate.hpp>
 
 namespace tune::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "common.hpp"
 #include "terminal.hpp"
 
-#include <libtune/core/file.hpp>
-#include <libtune/core/text.hpp>
-#include <libtune/jobs/init.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/os/file.hpp>
+#include <libtune/spec/starter.hpp>
 
 #include <filesystem>
 

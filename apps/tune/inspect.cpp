@@ -1,6 +1,6 @@
 #include "common.hpp"
 
-#include <libtune/io/print_inspection.hpp>
+#include <libtune/report/print_inspection.hpp>
 
 #include <algorithm>
 

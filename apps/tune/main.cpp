@@ -1,10 +1,10 @@
 #include "command.hpp"
 #include "terminal.hpp"
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/interrupt.hpp>
-#include <libtune/core/text.hpp>
-#include <libtune/core/version.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/base/version.hpp>
+#include <libtune/os/interrupt.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "common.hpp"
 
-#include <libtune/io/print_occupancy.hpp>
 #include <libtune/occupancy/launch_text.hpp>
+#include <libtune/report/print_occupancy.hpp>
 
 namespace tune::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "common.hpp"
 #include "terminal.hpp"
 
-#include <libtune/io/print_ranking.hpp>
-#include <libtune/jobs/rank.hpp>
+#include <libtune/cuda/rank.hpp>
+#include <libtune/report/print_ranking.hpp>
 
 namespace tune::cli {
 namespace {

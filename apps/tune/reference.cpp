@@ -1,6 +1,6 @@
 #include "command.hpp"
 
-#include <libtune/core/version.hpp>
+#include <libtune/base/version.hpp>
 
 #include <fmt/format.h>
 

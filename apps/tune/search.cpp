@@ -1,8 +1,8 @@
 #include <apps/service/service.hpp>
-#include <libtune/core/interrupt.hpp>
-#include <libtune/core/limits.hpp>
-#include <libtune/core/text.hpp>
-#include <libtune/io/print_search.hpp>
+#include <libtune/base/limits.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/os/interrupt.hpp>
+#include <libtune/report/print_search.hpp>
 
 #include "common.hpp"
 #include "terminal.hpp"

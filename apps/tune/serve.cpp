@@ -1,5 +1,5 @@
 #include <apps/service/service.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/text.hpp>
 
 #include "common.hpp"
 #include "terminal.hpp"

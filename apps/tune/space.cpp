@@ -1,7 +1,7 @@
 #include "common.hpp"
 #include "terminal.hpp"
 
-#include <libtune/io/print_space.hpp>
+#include <libtune/report/print_space.hpp>
 
 #include <unistd.h>
 

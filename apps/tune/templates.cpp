@@ -1,6 +1,6 @@
 #include "common.hpp"
 
-#include <libtune/io/spec.hpp>
+#include <libtune/spec/read_kernel.hpp>
 
 namespace tune::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "terminal.hpp"
 
-#include <libtune/core/text.hpp>
+#include <libtune/base/text.hpp>
 
 #include <fmt/format.h>
 #include <unistd.h>

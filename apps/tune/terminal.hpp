@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/core/run.hpp>
+#include <libtune/base/run.hpp>
 
 #include <string>
 

@@ -1,8 +1,8 @@
 #include "common.hpp"
 #include "terminal.hpp"
 
-#include <libtune/io/print_validation.hpp>
-#include <libtune/jobs/validate.hpp>
+#include <libtune/measure/validate.hpp>
+#include <libtune/report/print_validation.hpp>
 
 namespace tune::cli {
 namespace {

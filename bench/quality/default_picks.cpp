@@ -1,6 +1,6 @@
 // How good the picks are with no [work] and no source, on every sweep in $TUNE_DATA.
-#include <libtune/core/statistics.hpp>
-#include <libtune/jobs/validate.hpp>
+#include <libtune/base/statistics.hpp>
+#include <libtune/measure/validate.hpp>
 
 #include <fmt/format.h>
 

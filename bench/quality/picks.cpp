@@ -1,8 +1,8 @@
 // How good the picks are on the recorded timings in $TUNE_DATA/measured. Each GPU's figures use the
 // model constants that are best on all the other GPUs, so they are figures for an unseen GPU.
-#include <libtune/core/parallel.hpp>
-#include <libtune/core/statistics.hpp>
-#include <libtune/jobs/validate.hpp>
+#include <libtune/base/parallel.hpp>
+#include <libtune/base/statistics.hpp>
+#include <libtune/measure/validate.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // How few measurements a search needs, replayed on the sweeps in $TUNE_DATA/measured.
-#include <libtune/core/parallel.hpp>
-#include <libtune/core/statistics.hpp>
-#include <libtune/jobs/search.hpp>
+#include <libtune/base/parallel.hpp>
+#include <libtune/base/statistics.hpp>
+#include <libtune/study/benchmark.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <libtune/device/catalogue.hpp>
-#include <libtune/jobs/measured.hpp>
+#include <libtune/measure/measured.hpp>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include <libtune/device/catalogue.hpp>
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/text.hpp>
 #include <libtune/device/detail/embedded.hpp>
 #include <libtune/device/detect.hpp>
 #include <libtune/device/device_file.hpp>

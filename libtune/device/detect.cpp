@@ -1,8 +1,8 @@
 #include <libtune/device/detect.hpp>
 
-#include <libtune/core/detail/library.hpp>
-#include <libtune/core/error.hpp>
+#include <libtune/base/error.hpp>
 #include <libtune/device/catalogue.hpp>
+#include <libtune/os/library.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include <libtune/device/device.hpp>
 
-#include <libtune/core/error.hpp>
+#include <libtune/base/error.hpp>
 #include <libtune/device/schema.hpp>
 
 #include <fmt/format.h>

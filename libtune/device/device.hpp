@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/core/value.hpp>
+#include <libtune/base/value.hpp>
 #include <libtune/device/architecture.hpp>
 
 #include <functional>

@@ -1,13 +1,13 @@
 #include <libtune/device/device_file.hpp>
 
-#include <libtune/core/document.hpp>
-#include <libtune/core/limits.hpp>
-#include <libtune/core/text.hpp>
-#include <libtune/core/text_file.hpp>
-#include <libtune/core/toml_text.hpp>
+#include <libtune/base/limits.hpp>
+#include <libtune/base/text.hpp>
 #include <libtune/device/catalogue.hpp>
 #include <libtune/device/detail/embedded.hpp>
 #include <libtune/device/schema.hpp>
+#include <libtune/format/document.hpp>
+#include <libtune/format/toml_text.hpp>
+#include <libtune/os/text_file.hpp>
 
 #include <fmt/format.h>
 

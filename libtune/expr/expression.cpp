@@ -1,7 +1,7 @@
 #include <libtune/expr/expression.hpp>
 
-#include <libtune/core/text.hpp>
-#include <libtune/expr/detail/syntax.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/expr/syntax.hpp>
 
 namespace tune {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/core/error.hpp>
+#include <libtune/base/error.hpp>
 
 #include <string>
 

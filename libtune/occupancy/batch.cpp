@@ -1,9 +1,9 @@
 #include <libtune/occupancy/batch.hpp>
 
-#include <libtune/core/error.hpp>
-#include <libtune/occupancy/detail/rules.hpp>
+#include <libtune/base/error.hpp>
 #include <libtune/occupancy/detail/tables.hpp>
 #include <libtune/occupancy/occupancy.hpp>
+#include <libtune/occupancy/rules.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include <libtune/occupancy/cluster.hpp>
 
-#include <libtune/occupancy/detail/rules.hpp>
+#include <libtune/occupancy/rules.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include <libtune/occupancy/launch.hpp>
 
-#include <libtune/occupancy/detail/rules.hpp>
+#include <libtune/occupancy/rules.hpp>
 
 #include <fmt/format.h>
 

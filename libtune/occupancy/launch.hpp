@@ -2,14 +2,27 @@
 
 #include <libtune/occupancy/advice.hpp>
 #include <libtune/occupancy/cluster.hpp>
-#include <libtune/occupancy/dimensions.hpp>
-#include <libtune/occupancy/waves.hpp>
+#include <libtune/occupancy/occupancy.hpp>
 
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace tune {
+
+/// How a grid goes through a device that holds only so many blocks at a time.
+struct Waves {
+  /// The grid over the resident blocks: 1.21 is one full wave and a fifth of another.
+  double waves = 0;
+  double whole_waves = 0;
+  /// Above 0, up to 1.
+  double last_wave_fill = 0;
+
+  bool operator==(const Waves&) const = default;
+};
+
+/// All zero if no block is resident, or there is none to run.
+Waves waves(double grid_blocks, double resident_blocks);
 
 struct Launch {
   Dimensions block = one_by_one;

@@ -1,7 +1,7 @@
 #include <libtune/occupancy/launch_text.hpp>
 
-#include <libtune/core/text.hpp>
-#include <libtune/expr/detail/scope.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/expr/scope.hpp>
 
 #include <cmath>
 

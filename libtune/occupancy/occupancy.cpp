@@ -1,7 +1,7 @@
 #include <libtune/occupancy/occupancy.hpp>
 
-#include <libtune/core/error.hpp>
-#include <libtune/occupancy/detail/rules.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/occupancy/rules.hpp>
 
 #include <algorithm>
 #include <ostream>

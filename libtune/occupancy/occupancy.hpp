@@ -1,14 +1,52 @@
 #pragma once
 
 #include <libtune/device/architecture.hpp>
-#include <libtune/occupancy/limit.hpp>
 
 #include <array>
 #include <climits>
+#include <cstddef>
+#include <cstdint>
 #include <iosfwd>
+#include <string_view>
 #include <vector>
 
 namespace tune {
+
+/// What bounds a launch. Where several forbid one, the first is the reason given.
+enum class Limit : std::uint8_t {
+  block_size,  // threads, the block's dimensions or the launch bounds
+  warps,
+  registers,
+  scalar_registers,
+  shared_memory,
+  barriers,
+  tensor_memory,
+  blocks,
+  grid,
+  cluster,
+};
+
+inline constexpr std::size_t limit_count = static_cast<std::size_t>(Limit::cluster) + 1;
+
+std::string_view to_string(Limit limit);
+
+/// Vector code holds a number of blocks or, where there is none, one of these negative codes.
+/// Taking the least of several then keeps the first reason.
+constexpr int refusal(Limit limit) {
+  return static_cast<int>(limit) - static_cast<int>(limit_count);
+}
+constexpr Limit refused_by(int code) {
+  return static_cast<Limit>(code + static_cast<int>(limit_count));
+}
+
+using Dimensions = std::array<std::int64_t, 3>;
+
+inline constexpr Dimensions one_by_one{1, 1, 1};
+
+/// As a double, since a grid can have 2^63 blocks.
+constexpr double volume(const Dimensions& d) {
+  return static_cast<double>(d[0]) * static_cast<double>(d[1]) * static_cast<double>(d[2]);
+}
 
 /// What one block asks of an SM. Zero registers or bytes put no limit on residency, so leaving out
 /// what is not known gives an upper bound.

@@ -1,4 +1,4 @@
-#include <libtune/occupancy/waves.hpp>
+#include <libtune/occupancy/launch.hpp>
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #include <libtune/rank/cover.hpp>
 
-#include <libtune/core/parallel.hpp>
-#include <libtune/rank/detail/job.hpp>
+#include <libtune/base/parallel.hpp>
+#include <libtune/rank/job.hpp>
 
 #include <fmt/format.h>
 #include <Eigen/Core>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/core/limits.hpp>
+#include <libtune/base/limits.hpp>
 #include <libtune/rank/ranker.hpp>
 
 #include <optional>

@@ -1,8 +1,8 @@
 #include <libtune/rank/explain.hpp>
 
-#include <libtune/core/text.hpp>
-#include <libtune/rank/detail/job.hpp>
-#include <libtune/space/detail/tally.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/rank/job.hpp>
+#include <libtune/space/tally.hpp>
 
 #include <algorithm>
 
@@ -46,7 +46,7 @@ Explanation explain_alone(const Kernel& kernel, const Device& device, const Name
     result.broken.push_back({constraint, values_in(chosen, own.graph()[node].reads)});
   }
   if (!result.broken.empty()) return result;
-  static_cast<Estimate&>(result.candidate) = own.evaluator.estimates({&chosen, 1})[0];
+  static_cast<Estimate&>(result.candidate) = own.scorer.estimates({&chosen, 1})[0];
   result.launch = examine(device, result.candidate.launch());
   return result;
 }

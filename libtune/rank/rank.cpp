@@ -1,6 +1,6 @@
 #include <libtune/rank/rank.hpp>
 
-#include <libtune/rank/detail/pool.hpp>
+#include <libtune/rank/pool.hpp>
 
 #include <ostream>
 
@@ -35,7 +35,7 @@ Ranking ranking::ranking_of(const Job& job, Scan scan) {
   std::vector<Config> configs;
   configs.reserve(picks.size());
   for (Pick& pick : picks) configs.push_back(std::move(pick.config));
-  std::vector<Estimate> estimates = job.evaluator.estimates(configs);
+  std::vector<Estimate> estimates = job.scorer.estimates(configs);
   ranking.results.reserve(picks.size());
   for (std::size_t i = 0; i < picks.size(); ++i) {
     ranking.results.push_back(

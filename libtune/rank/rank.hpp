@@ -1,12 +1,11 @@
 #pragma once
 
-#include <libtune/core/count.hpp>
-#include <libtune/core/run.hpp>
+#include <libtune/base/count.hpp>
+#include <libtune/base/run.hpp>
 #include <libtune/device/device.hpp>
-#include <libtune/kernel/kernel.hpp>
-#include <libtune/model/constants.hpp>
 #include <libtune/model/estimate.hpp>
 #include <libtune/space/config.hpp>
+#include <libtune/spec/kernel.hpp>
 
 #include <array>
 #include <cstdint>

@@ -1,7 +1,7 @@
 #include <libtune/rank/ranker.hpp>
 
-#include <libtune/kernel/mentions.hpp>
 #include <libtune/rank/detail/prepared.hpp>
+#include <libtune/spec/mentions.hpp>
 
 #include <atomic>
 #include <bit>
@@ -12,7 +12,7 @@
 namespace tune {
 
 // Problems of one kind share their compiled code. A value is either fixed in it, or open within a
-// range: narrow enough that products of a few sizes are still exact in vector lanes.
+// range: narrow enough that products of a few sizes are still exact in vector elements.
 struct ProblemKind {
   NamedValues problem;
   std::vector<std::pair<Value, int>> key{};

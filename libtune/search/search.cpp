@@ -1,7 +1,7 @@
 #include <libtune/search/search.hpp>
 
-#include <libtune/core/limits.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/limits.hpp>
+#include <libtune/base/text.hpp>
 #include <libtune/model/floor.hpp>
 #include <libtune/search/confirm.hpp>
 #include <libtune/search/detail/warm_start.hpp>
@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace tune {
 
@@ -243,7 +244,7 @@ Trial Search::checked(Trial trial) const {
   if (!trial.time_ms) return {.config = trial.config, .failure = trial.failure};
   trial.failure.clear();
   if (trial.floor_ms == 0)
-    trial.floor_ms = floor_ms(setup.job.evaluator.estimates({&config, 1})[0], setup.device);
+    trial.floor_ms = floor_ms(setup.job.scorer.estimates({&config, 1})[0], setup.device);
   return trial;
 }
 

@@ -1,7 +1,7 @@
 #include <libtune/search/trial.hpp>
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/statistics.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/statistics.hpp>
 #include <libtune/search/confirm.hpp>
 
 #include <cmath>

@@ -1,7 +1,7 @@
 #include <libtune/space/config.hpp>
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/text.hpp>
 
 #include <ostream>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/core/value.hpp>
+#include <libtune/base/value.hpp>
 
 #include <cstdint>
 #include <functional>

@@ -1,8 +1,8 @@
 #include <libtune/space/space.hpp>
 
-#include <libtune/space/detail/network.hpp>
 #include <libtune/space/detail/unpack.hpp>
-#include <libtune/space/detail/walk.hpp>
+#include <libtune/space/network.hpp>
+#include <libtune/space/walk.hpp>
 
 #include <fmt/format.h>
 
@@ -80,7 +80,7 @@ Listing Space::list() const {
                     to_string(total), limits::listed_rows));
   }
   Listing listing;
-  const std::size_t padded = total.to_uint64().value_or(0) + expr::lane_padding;
+  const std::size_t padded = total.to_uint64().value_or(0) + expr::simd_padding;
   for (const Axis& axis : axes()) listing.columns.push_back(index_list(axis.values.size(), padded));
   const KeyLayout layout(network_->groups);
   walk_keys(*network_, layout, options_, [&](const auto* keys, std::size_t size) {

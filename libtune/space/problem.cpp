@@ -1,7 +1,7 @@
-#include <libtune/space/problem.hpp>
+#include <libtune/space/description.hpp>
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/text.hpp>
 
 #include <fmt/format.h>
 

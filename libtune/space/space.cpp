@@ -1,7 +1,7 @@
 #include <libtune/space/space.hpp>
 
-#include <libtune/space/detail/network.hpp>
-#include <libtune/space/detail/tally.hpp>
+#include <libtune/space/network.hpp>
+#include <libtune/space/tally.hpp>
 
 namespace tune {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/core/count.hpp>
-#include <libtune/core/run.hpp>
+#include <libtune/base/count.hpp>
+#include <libtune/base/run.hpp>
 #include <libtune/space/config.hpp>
 #include <libtune/space/description.hpp>
 

@@ -1,6 +1,6 @@
 #include <libtune/study/studies.hpp>
 
-#include <libtune/core/limits.hpp>
+#include <libtune/base/limits.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <libtune/search/search.hpp>
-#include <libtune/store/store.hpp>
+#include <libtune/study/store.hpp>
 
 #include <functional>
 #include <map>

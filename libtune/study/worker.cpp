@@ -1,7 +1,7 @@
 #include <libtune/study/worker.hpp>
 
-#include <libtune/core/interrupt.hpp>
-#include <libtune/core/text.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/os/interrupt.hpp>
 
 #include <fmt/format.h>
 

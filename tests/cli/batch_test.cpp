@@ -1,4 +1,4 @@
-#include <libtune/core/text.hpp>
+#include <libtune/base/text.hpp>
 #include <tests/support/support.hpp>
 
 namespace tune::test {

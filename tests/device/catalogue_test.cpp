@@ -1,6 +1,6 @@
 #include <libtune/device/catalogue.hpp>
 #include <libtune/device/device_file.hpp>
-#include <libtune/io/csv_reader.hpp>
+#include <libtune/format/csv_reader.hpp>
 #include <tests/support/support.hpp>
 
 namespace tune::test {

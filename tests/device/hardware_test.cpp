@@ -1,7 +1,7 @@
-#include <libtune/core/detail/library.hpp>
 #include <libtune/device/catalogue.hpp>
 #include <libtune/device/detect.hpp>
 #include <libtune/occupancy/cluster.hpp>
+#include <libtune/os/library.hpp>
 #include <tests/support/support.hpp>
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
-#include <libtune/core/text.hpp>
-#include <libtune/expr/detail/routine.hpp>
-#include <libtune/expr/detail/scope.hpp>
+#include <libtune/base/text.hpp>
+#include <libtune/expr/routine.hpp>
+#include <libtune/expr/scope.hpp>
 #include <tests/support/support.hpp>
 
 #include <fmt/format.h>

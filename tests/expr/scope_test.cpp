@@ -1,4 +1,4 @@
-#include <libtune/expr/detail/scope.hpp>
+#include <libtune/expr/scope.hpp>
 #include <tests/support/support.hpp>
 
 namespace tune::test {

@@ -1,7 +1,7 @@
 // Any input may be refused with an Error. Anything else that goes wrong is a fault.
-#include <libtune/compile/compiled_kernel.hpp>
-#include <libtune/io/json_writer.hpp>
-#include <libtune/jobs/request.hpp>
+#include <libtune/api/request.hpp>
+#include <libtune/binary/compiled_kernel.hpp>
+#include <libtune/format/json_writer.hpp>
 #include <libtune/tune.hpp>
 
 namespace {

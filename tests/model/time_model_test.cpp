@@ -26,8 +26,8 @@ double part_of(const Candidate& candidate, std::string_view name) {
 TEST(AccessPattern, BankConflictsAreTheTextbookOnes) {
   const auto ways = [](double bytes, double stride, double row_stride = 0,
                        double row_threads = 1024) {
-    return model::turns({32, 4, 32},
-                        model::Pattern<double>{bytes, stride, row_stride, row_threads});
+    return model::transactions({32, 4, 32},
+                               model::Pattern<double>{bytes, stride, row_stride, row_threads});
   };
   EXPECT_EQ(ways(4, 4), 1);
   EXPECT_EQ(ways(4, 0), 1);
@@ -41,7 +41,7 @@ TEST(AccessPattern, BankConflictsAreTheTextbookOnes) {
 
 TEST(AccessPattern, SectorsAreTheTextbookOnes) {
   const auto sectors = [](double stride) {
-    return model::turns({32, 32}, model::Pattern<double>{4, stride, 0, 1024});
+    return model::transactions({32, 32}, model::Pattern<double>{4, stride, 0, 1024});
   };
   EXPECT_THAT((std::array{sectors(0), sectors(4), sectors(8), sectors(4096)}),
               ElementsAre(1, 4, 8, 32));

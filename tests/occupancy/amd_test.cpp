@@ -1,4 +1,4 @@
-#include <libtune/core/text.hpp>
+#include <libtune/base/text.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>
 

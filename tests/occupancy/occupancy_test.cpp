@@ -1,6 +1,6 @@
 #include <libtune/device/catalogue.hpp>
+#include <libtune/occupancy/launch.hpp>
 #include <libtune/occupancy/occupancy.hpp>
-#include <libtune/occupancy/waves.hpp>
 #include <tests/support/support.hpp>
 
 // The expected figures are those of NVIDIA's calculator, so that the rules are held without it.

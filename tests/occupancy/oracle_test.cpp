@@ -1,5 +1,5 @@
 #include <libtune/device/catalogue.hpp>
-#include <libtune/kernel/resources.hpp>
+#include <libtune/spec/resources.hpp>
 #include <tests/support/cuda_oracle.hpp>
 #include <tests/support/support.hpp>
 

@@ -1,5 +1,5 @@
 #include <bench/quality/sweeps.hpp>
-#include <libtune/jobs/validate.hpp>
+#include <libtune/measure/validate.hpp>
 #include <libtune/rank/cover.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>

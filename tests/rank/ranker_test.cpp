@@ -1,4 +1,4 @@
-#include <libtune/jobs/measured.hpp>
+#include <libtune/measure/measured.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>
 

@@ -1,4 +1,4 @@
-#include <libtune/core/digest.hpp>
+#include <libtune/os/digest.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>
 

@@ -1,4 +1,4 @@
-#include <libtune/io/json_writer.hpp>
+#include <libtune/format/json_writer.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>
 

@@ -1,6 +1,6 @@
-#include <libtune/io/csv_reader.hpp>
-#include <libtune/io/spec.hpp>
+#include <libtune/format/csv_reader.hpp>
 #include <libtune/space/space.hpp>
+#include <libtune/spec/read_kernel.hpp>
 #include <tests/support/random_space.hpp>
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #include <tests/support/support.hpp>
 
-#include <libtune/core/detail/dispatch.hpp>
-#include <libtune/core/file.hpp>
+#include <libtune/base/dispatch.hpp>
+#include <libtune/os/file.hpp>
 
 #include <oneapi/tbb/global_control.h>
 #include <sys/wait.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/core/document.hpp>
-#include <libtune/core/error.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/format/document.hpp>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,6 +1,6 @@
 #include <libtune/device/detail/embedded.hpp>
 
-#include <libtune/core/detail/embedded_file.hpp>
+#include <libtune/base/embedded_file.hpp>
 #include <libtune/device/device_file.hpp>
 
 #include <array>

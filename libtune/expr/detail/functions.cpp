@@ -1,6 +1,6 @@
 #include <libtune/expr/detail/functions.hpp>
 
-#include <libtune/core/text.hpp>
+#include <libtune/base/text.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/expr/detail/term.hpp>
+#include <libtune/expr/term.hpp>
 
 #include <span>
 #include <string>

@@ -21,8 +21,8 @@ class PatternCache {
     Slot& slot =
         slots_[std::bit_cast<std::uint64_t>(mixed) * 0x9E3779B97F4A7C15 >> (64 - index_bits)];
     if (slot.key != key || slot.division != division)
-      slot = {key, division, turns(division, {key[0], key[1], key[2], key[3]})};
-    return slot.turns;
+      slot = {key, division, transactions(division, {key[0], key[1], key[2], key[3]})};
+    return slot.transactions;
   }
 
  private:
@@ -30,14 +30,14 @@ class PatternCache {
   struct Slot {
     PatternKey key{};
     Division division{};
-    double turns = 0;
+    double transactions = 0;
   };
   std::vector<Slot> slots_ = std::vector<Slot>(1 << index_bits);
 };
 
 }  // namespace
 
-double turns(const Division& division, const Pattern<double>& pattern) {
+double transactions(const Division& division, const Pattern<double>& pattern) {
   // Warps differ only in where they start within a row, which comes round within a few.
   constexpr std::int64_t most_warps = 4;
   const auto row_threads = static_cast<std::int64_t>(pattern.row_threads);
@@ -70,13 +70,13 @@ double turns(const Division& division, const Pattern<double>& pattern) {
   return total / static_cast<double>(warps);
 }
 
-expr::Formula turns(const Division& division, const Pattern<expr::Formula>& pattern) {
+expr::Formula transactions(const Division& division, const Pattern<expr::Formula>& pattern) {
   const std::array parts{pattern.bytes, pattern.stride, pattern.row_stride, pattern.row_threads};
   if (std::ranges::all_of(
-          parts, [](expr::Formula part) { return part.facts().low == part.facts().high; })) {
+          parts, [](expr::Formula part) { return part.range().low == part.range().high; })) {
     return parts[0].lift(
-        turns(division, Pattern<double>{parts[0].facts().low, parts[1].facts().low,
-                                        parts[2].facts().low, parts[3].facts().low}));
+        transactions(division, Pattern<double>{parts[0].range().low, parts[1].range().low,
+                                               parts[2].range().low, parts[3].range().low}));
   }
   auto function = [division](const double* const* in, double* out, std::size_t size) {
     thread_local PatternCache storage;
@@ -88,11 +88,11 @@ expr::Formula turns(const Division& division, const Pattern<expr::Formula>& patt
       previous = key;
     }
   };
-  const expr::Facts facts{.low = 1, .high = 1e5, .may_be_real = true, .whole = false};
+  const expr::ValueRange range{.low = 1, .high = 1e5, .may_be_real = true, .whole = false};
   expr::Graph& graph = parts[0].graph();
   return {graph,
           graph.external(std::move(function),
-                         {parts[0].id(), parts[1].id(), parts[2].id(), parts[3].id()}, facts)};
+                         {parts[0].id(), parts[1].id(), parts[2].id(), parts[3].id()}, range)};
 }
 
 }  // namespace tune::model

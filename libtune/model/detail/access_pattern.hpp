@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/expr/detail/formula.hpp>
+#include <libtune/expr/formula.hpp>
 
 #include <cstdint>
 
@@ -27,9 +27,9 @@ struct Division {
   bool operator==(const Division&) const = default;
 };
 
-/// The turns that one instruction of a warp takes, on average over the warps of a block: the most
-/// distinct units that it needs from any one bank.
-double turns(const Division& division, const Pattern<double>& pattern);
-expr::Formula turns(const Division& division, const Pattern<expr::Formula>& pattern);
+/// The transactions that one instruction of a warp takes, on average over the warps of a block: the
+/// most distinct units that it needs from any one bank.
+double transactions(const Division& division, const Pattern<double>& pattern);
+expr::Formula transactions(const Division& division, const Pattern<expr::Formula>& pattern);
 
 }  // namespace tune::model

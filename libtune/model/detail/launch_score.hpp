@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/model/detail/launch.hpp>
 #include <libtune/model/detail/score.hpp>
+#include <libtune/model/launch.hpp>
 
 namespace tune::model {
 

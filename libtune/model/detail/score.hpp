@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/model/detail/inputs.hpp>
+#include <libtune/model/inputs.hpp>
 
 #include <string_view>
 #include <utility>

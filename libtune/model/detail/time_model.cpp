@@ -1,7 +1,7 @@
 #include <libtune/model/detail/time_model.hpp>
 
 #include <libtune/device/schema.hpp>
-#include <libtune/model/detail/block_demand.hpp>
+#include <libtune/model/detail/block_cost.hpp>
 
 namespace tune::model {
 namespace {
@@ -24,62 +24,67 @@ Score estimated_time(const WorkDescription& work, const LaunchFormulas& launch,
                      const Device& device, const ModelConstants& constants, Inputs& inputs) {
   require_rates(device);
   const Architecture& a = device.architecture;
-  const BlockDemand block = block_demand(work, launch, device, inputs);
+  const BlockCost block = block_cost(work, launch, device, inputs);
 
   // With enough blocks resident, each costs the SM the time of its busiest unit.
-  const Formula port = block.l2_bytes * (1 / a.l2_port_bytes_per_cycle);
-  const Formula compute = max(block.issue_cycles, block.tensor_cycles);
-  const Formula memory = max(a.l1_shares_shared_pipe ? block.l1_cycles + block.shared_cycles
-                                                     : max(block.l1_cycles, block.shared_cycles),
-                             port);
-  const Formula throughput = max(compute, memory);
+  const Formula port_cycles = block.l2_bytes * (1 / a.l2_port_bytes_per_cycle);
+  const Formula compute_cycles = max(block.issue_cycles, block.tensor_cycles);
+  const Formula memory_cycles =
+      max(a.l1_shares_shared_pipe ? block.l1_cycles + block.shared_cycles
+                                  : max(block.l1_cycles, block.shared_cycles),
+          port_cycles);
+  const Formula throughput_cycles = max(compute_cycles, memory_cycles);
 
   // Alone, a block may leave sub-partitions empty, and waits for all that its stages do not hide.
   const Formula warps_per_partition = ceil(launch.warps / a.sub_partitions);
   const Formula unevenness = warps_per_partition * a.sub_partitions / launch.warps;
   // A warp issues its own instructions in turn with its waits; only other warps can overlap them.
-  const Formula issue = block.issue_cycles * unevenness;
-  const Formula waits = max(block.tensor_cycles * unevenness, memory);
-  const Formula busy =
-      max(max(issue, block.chain_cycles), waits + issue * (1 / warps_per_partition));
-  const Formula l2_traffic = block.l2_bytes * launch.grid_blocks;
-  const Formula misses = min(block.dram_bytes / max(l2_traffic, 1), 1);
-  const Formula latency =
-      misses * (constants.loaded_latency * (a.dram_latency_cycles - a.l2_latency_cycles)) +
+  const Formula issue_cycles = block.issue_cycles * unevenness;
+  const Formula waits_cycles = max(block.tensor_cycles * unevenness, memory_cycles);
+  const Formula busy_cycles = max(max(issue_cycles, block.chain_cycles),
+                                  waits_cycles + issue_cycles * (1 / warps_per_partition));
+  const Formula l2_traffic_bytes = block.l2_bytes * launch.grid_blocks;
+  const Formula miss_share = min(block.dram_bytes / max(l2_traffic_bytes, 1), 1);
+  const Formula latency_cycles =
+      miss_share * (constants.loaded_latency * (a.dram_latency_cycles - a.l2_latency_cycles)) +
       constants.loaded_latency * a.l2_latency_cycles;
-  const Formula unpipelined = busy + block.round_trips * latency + port * constants.transfer_share;
+  const Formula unpipelined_cycles =
+      busy_cycles + block.round_trips * latency_cycles + port_cycles * constants.transfer_share;
   const Formula exposed = 1 / squared(block.stages);
-  const Formula alone = sqrt(squared(busy) * (1 - exposed) + squared(unpipelined) * exposed) +
-                        block.barriers * constants.barrier_cycles + latency;
+  const Formula alone_cycles =
+      sqrt(squared(busy_cycles) * (1 - exposed) + squared(unpipelined_cycles) * exposed) +
+      block.barriers * constants.barrier_cycles + latency_cycles;
 
   // Two limits that are close both cost something, since neither overlaps the other perfectly. The
   // root of the sum of squares says so, and tends to the larger where they are far apart.
-  const auto wave = [&](Formula blocks) {
-    return sqrt(squared(blocks * throughput) + squared(alone));
+  const auto wave_cycles = [&](Formula blocks) {
+    return sqrt(squared(blocks * throughput_cycles) + squared(alone_cycles));
   };
   // The blocks of one wave start and end together. Over the next they drift apart, and SMs then
   // idle while the last ones finish.
   const Formula drift = clamp(launch.grid_blocks / launch.resident_blocks - 1, 0, 1);
-  const Formula tail = drift * alone * constants.tail_share;
-  const Formula on_sms =
-      launch.full_waves * wave(launch.blocks_per_sm) + wave(launch.last_blocks_per_sm) + tail;
-  const Formula l2 = l2_traffic * (1 / (a.l2_bytes_per_sm_cycle * device.sm_count));
-  const Formula dram = block.dram_bytes * (device.boost_mhz / (1e3 * device.memory_bandwidth_gbs));
+  const Formula tail_cycles = drift * alone_cycles * constants.tail_share;
+  const Formula on_sms_cycles = launch.full_waves * wave_cycles(launch.blocks_per_sm) +
+                                wave_cycles(launch.last_blocks_per_sm) + tail_cycles;
+  const Formula l2_cycles = l2_traffic_bytes * (1 / (a.l2_bytes_per_sm_cycle * device.sm_count));
+  const Formula dram_cycles =
+      block.dram_bytes * (device.boost_mhz / (1e3 * device.memory_bandwidth_gbs));
 
   const double ms_per_cycle = 1e-3 / device.boost_mhz;
   const Formula busiest_sm_ms =
       (launch.full_waves * launch.blocks_per_sm + launch.last_blocks_per_sm) * ms_per_cycle;
-  return {sqrt(squared(on_sms) + squared(l2) + squared(dram)) * ms_per_cycle +
+  return {sqrt(squared(on_sms_cycles) + squared(l2_cycles) + squared(dram_cycles)) * ms_per_cycle +
               constants.launch_overhead_ms,
           {{"issue", block.issue_cycles * busiest_sm_ms},
            {"tensor", block.tensor_cycles * busiest_sm_ms},
            {"shared_memory", block.shared_cycles * busiest_sm_ms},
            {"l1", block.l1_cycles * busiest_sm_ms},
-           {"l2", max(l2 * ms_per_cycle, port * busiest_sm_ms)},
-           {"dram", dram * ms_per_cycle},
+           {"l2", max(l2_cycles * ms_per_cycle, port_cycles * busiest_sm_ms)},
+           {"dram", dram_cycles * ms_per_cycle},
            // Only what a lone block takes beyond its busiest unit, which is listed above.
-           {"latency", max(alone - throughput, 0) * (launch.full_waves + 1) * ms_per_cycle},
-           {"tail", tail * ms_per_cycle},
+           {"latency",
+            max(alone_cycles - throughput_cycles, 0) * (launch.full_waves + 1) * ms_per_cycle},
+           {"tail", tail_cycles * ms_per_cycle},
            {"launch", inputs.number(constants.launch_overhead_ms)}}};
 }
 

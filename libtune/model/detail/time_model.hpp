@@ -1,8 +1,8 @@
 #pragma once
 
-#include <libtune/model/constants.hpp>
-#include <libtune/model/detail/launch.hpp>
 #include <libtune/model/detail/score.hpp>
+#include <libtune/model/estimate.hpp>
+#include <libtune/model/launch.hpp>
 
 namespace tune::model {
 

@@ -1,7 +1,7 @@
 #include <libtune/occupancy/detail/tables.hpp>
 
-#include <libtune/core/detail/dispatch.hpp>
-#include <libtune/occupancy/limit.hpp>
+#include <libtune/base/dispatch.hpp>
+#include <libtune/occupancy/occupancy.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "libtune/occupancy/detail/tables.cpp"

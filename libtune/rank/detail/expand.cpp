@@ -1,7 +1,7 @@
-#include <libtune/rank/detail/job.hpp>
+#include <libtune/rank/job.hpp>
 
 #include <libtune/rank/detail/top.hpp>
-#include <libtune/space/detail/walk.hpp>
+#include <libtune/space/walk.hpp>
 
 namespace tune::ranking {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/rank/detail/pool.hpp>
+#include <libtune/rank/pool.hpp>
 
 namespace tune::ranking {
 

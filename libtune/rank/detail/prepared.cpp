@@ -1,9 +1,10 @@
 #include <libtune/rank/detail/prepared.hpp>
 
-#include <libtune/kernel/mentions.hpp>
 #include <libtune/rank/detail/top.hpp>
+#include <libtune/spec/mentions.hpp>
 
 #include <unordered_set>
+#include <utility>
 
 namespace tune::ranking {
 namespace {
@@ -27,7 +28,7 @@ std::vector<Expression> take_open_constraints(SpaceDescription& space,
 std::shared_ptr<const std::vector<std::vector<double>>> index_columns(const std::vector<Pick>& rows,
                                                                       std::size_t parameters) {
   auto columns = std::make_shared<std::vector<std::vector<double>>>(
-      std::max<std::size_t>(parameters, 1), std::vector<double>(rows.size() + expr::lane_padding));
+      std::max<std::size_t>(parameters, 1), std::vector<double>(rows.size() + expr::simd_padding));
   for (std::size_t row = 0; row < rows.size(); ++row) {
     for (std::size_t p = 0; p < parameters; ++p) (*columns)[p][row] = rows[row].config.indices()[p];
   }
@@ -89,9 +90,9 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
   }
   all_variants_ = *valid;
   const auto columns = index_columns(rows_, parameters);
-  outcomes_.emplace(job.graph(), std::array{outcome.id(), job.evaluator.threads()}, parameters,
+  outcomes_.emplace(job.graph(), std::array{outcome.id(), job.scorer.threads()}, parameters,
                     columns);
-  details_.emplace(job.graph(), job.evaluator.detail_nodes(), parameters, columns);
+  details_.emplace(job.graph(), job.scorer.detail_nodes(), parameters, columns);
 }
 
 std::optional<std::vector<double>> Prepared::scores(std::span<const double> problem) const {
@@ -112,14 +113,14 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
   BestScore least;
   std::vector<double> threads;
   std::vector<double> all;
-  all.reserve(rows_.size() + expr::lane_padding);
+  all.reserve(rows_.size() + expr::simd_padding);
   outcomes_->run(problem, [&](const expr::Frame& frame, std::size_t, std::size_t size) {
     all.insert(all.end(), frame.output(0), frame.output(0) + size);
     if (spread) threads.insert(threads.end(), frame.output(1), frame.output(1) + size);
   });
   const double bound = bound_on_best(all, spread ? all_results : top);
-  all.resize(rows_.size() + expr::lane_padding);
-  const expr::LaneKernels& kernels = expr::lane_kernels();
+  all.resize(rows_.size() + expr::simd_padding);
+  const expr::SimdKernels& kernels = expr::simd_kernels();
   for (std::size_t first = 0; first < rows_.size(); first += expr::batch_rows) {
     const std::size_t size = std::min(expr::batch_rows, rows_.size() - first);
     const double* outcomes = &all[first];
@@ -167,7 +168,7 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
         for (std::size_t i = 0; i < size; ++i) {
           const Pick& row = rows_[static_cast<std::size_t>(chosen[first + i])];
           ranking.results.push_back(
-              {job_->evaluator.estimate_from([&](std::size_t d) { return frame.output(d)[i]; }),
+              {job_->scorer.estimate_from([&](std::size_t d) { return frame.output(d)[i]; }),
                first + i + 1, row.config, row.variants});
         }
       });

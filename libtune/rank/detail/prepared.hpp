@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/rank/detail/pool.hpp>
 #include <libtune/rank/detail/staged.hpp>
+#include <libtune/rank/pool.hpp>
 
 #include <optional>
 

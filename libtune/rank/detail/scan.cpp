@@ -1,8 +1,8 @@
-#include <libtune/rank/detail/job.hpp>
+#include <libtune/rank/job.hpp>
 
 #include <libtune/rank/detail/top.hpp>
-#include <libtune/space/detail/tally.hpp>
-#include <libtune/space/detail/walk.hpp>
+#include <libtune/space/tally.hpp>
+#include <libtune/space/walk.hpp>
 
 #include <oneapi/tbb/enumerable_thread_specific.h>
 
@@ -81,7 +81,7 @@ struct Tallies {
   std::array<Key, limit_count> cannot_launch{};
   Tally faulty{};
 
-  void add(const expr::LaneKernels& kernels, typename Walk<TallyAlgebra<Key>>::Rows& rows,
+  void add(const expr::SimdKernels& kernels, typename Walk<TallyAlgebra<Key>>::Rows& rows,
            bool all_single) {
     Key sum = all_single ? rows.size() : 0;
     for (std::size_t i = 0; i < rows.size() && !all_single; ++i) sum += rows[i].count;
@@ -149,7 +149,7 @@ Tallies<Key> score_all(Job& job, const std::vector<Group>& groups, const KeyLayo
   for (const Chain& chain : chains) whole.insert(whole.end(), chain.begin(), chain.end());
 
   const NodeId outcome = job.outcome;
-  const expr::LaneKernels& kernels = expr::lane_kernels();
+  const expr::SimdKernels& kernels = expr::simd_kernels();
   const bool all_single = std::ranges::all_of(
       groups, [&](const Group& group) { return (group.parameter_set() & ~job.read).none(); });
   tbb::enumerable_thread_specific<Tallies<Key>> by_thread(total);
@@ -182,7 +182,7 @@ Scan scan(Job& job, std::size_t top, const std::optional<Pick>& mark, std::uint6
       unpack(layout, key, indices);
       return Config(job.network.axes, indices);
     };
-    if (total.faulty.count != 0) job.evaluator.fail_on(config_of(total.faulty.first));
+    if (total.faulty.count != 0) job.scorer.fail_on(config_of(total.faulty.first));
     result.counts.launchable = result.counts.valid = to_count(total.valid) * multiplier;
     for (std::size_t i = 0; i < limit_count; ++i) {
       result.counts.cannot_launch[i] = to_count(total.cannot_launch[i]) * multiplier;

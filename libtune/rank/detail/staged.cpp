@@ -9,7 +9,7 @@ using expr::NodeId;
 
 StagedColumns::StagedColumns(const expr::Graph& graph, std::span<const NodeId> outputs,
                              std::size_t first_input, std::shared_ptr<const Columns> rows)
-    : rows_(std::move(rows)), row_count_(rows_->at(0).size() - expr::lane_padding) {
+    : rows_(std::move(rows)), row_count_(rows_->at(0).size() - expr::simd_padding) {
   constexpr double few = 16;
   const expr::ParameterSet problem_set = ~expr::ParameterSet() << first_input;
   const auto of_problem = [&](NodeId id) {
@@ -20,7 +20,7 @@ StagedColumns::StagedColumns(const expr::Graph& graph, std::span<const NodeId> o
     const expr::Node& node = graph[id];
     changes[id] =
         of_problem(id)
-            ? !is_carriable(node) || !node.facts.whole || node.facts.high - node.facts.low > few
+            ? !is_carriable(node) || !node.range.whole || node.range.high - node.range.low > few
             : std::ranges::any_of(node.operands, [&](NodeId operand) { return changes[operand]; });
   }
 
@@ -103,7 +103,7 @@ std::shared_ptr<const StagedColumns::Columns> StagedColumns::kept_for(
   if (const auto found = kept_columns_.find(key); found != kept_columns_.end())
     return found->second;
   auto columns = std::make_shared<Columns>(per_row_.columns.size(),
-                                           std::vector<double>(row_count_ + expr::lane_padding));
+                                           std::vector<double>(row_count_ + expr::simd_padding));
   if (!columns->empty()) {
     run_stage(kept_, *rows_, numbers, row_count_, nullptr,
               [&](const expr::Frame& frame, std::size_t first, std::size_t size) {

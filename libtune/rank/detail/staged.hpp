@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/expr/detail/routine.hpp>
+#include <libtune/expr/routine.hpp>
 
 #include <map>
 #include <memory>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/core/error.hpp>
-#include <libtune/core/limits.hpp>
+#include <libtune/base/error.hpp>
+#include <libtune/base/limits.hpp>
 
 #include <algorithm>
 #include <cmath>

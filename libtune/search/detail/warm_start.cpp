@@ -1,6 +1,6 @@
 #include <libtune/search/detail/warm_start.hpp>
 
-#include <libtune/core/statistics.hpp>
+#include <libtune/base/statistics.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/rank/detail/surrogate.hpp>
+#include <libtune/rank/surrogate.hpp>
 #include <libtune/search/detail/neighbours.hpp>
 #include <libtune/search/trial.hpp>
 

@@ -1,6 +1,6 @@
 #include <libtune/space/detail/simplify.hpp>
 
-#include <libtune/space/detail/walk.hpp>
+#include <libtune/space/walk.hpp>
 
 #include <cmath>
 #include <set>
@@ -10,8 +10,8 @@ namespace {
 
 using expr::Op;
 
-bool has_exact_floor(const expr::Facts& facts) {
-  return facts.whole && !facts.may_be_text && std::abs(facts.low) <= expr::exact_integer_limit;
+bool has_exact_floor(const expr::ValueRange& range) {
+  return range.whole && !range.may_be_text && std::abs(range.low) <= expr::exact_integer_limit;
 }
 
 // For `a + b <= limit`, a is at most the limit less the least b; likewise for a positive product.
@@ -19,12 +19,12 @@ void add_implied_bounds(Graph& graph, NodeId comparison, std::vector<NodeId>& fo
   // Implied bounds cost time on every row, and pay only where many loops come before the whole.
   constexpr double least_cartesian = 1 << 20;
   const expr::Node whole = graph[comparison];
-  if ((whole.op != Op::less && whole.op != Op::less_equal) || whole.facts.may_fail) return;
+  if ((whole.op != Op::less && whole.op != Op::less_equal) || whole.range.may_fail) return;
   double cartesian = 1;
   for (const NodeId id : graph.closure({&comparison, 1})) {
-    if (graph[id].op == Op::index) cartesian *= graph[id].facts.high + 1;
+    if (graph[id].op == Op::index) cartesian *= graph[id].range.high + 1;
   }
-  const expr::Facts limit = graph[whole.operands[1]].facts;
+  const expr::ValueRange limit = graph[whole.operands[1]].range;
   if (cartesian < least_cartesian || !limit.small_whole()) return;
 
   std::set<NodeId> seen;
@@ -33,14 +33,14 @@ void add_implied_bounds(Graph& graph, NodeId comparison, std::vector<NodeId>& fo
     const auto [id, most] = open.back();
     open.pop_back();
     const expr::Node node = graph[id];
-    if (!seen.insert(id).second || !has_exact_floor(node.facts) || node.facts.high <= most)
+    if (!seen.insert(id).second || !has_exact_floor(node.range) || node.range.high <= most)
       continue;
     if (node.reads != whole.reads && node.reads.any()) {
       found.push_back(graph.apply(Op::less_equal, id, graph.constant({most})));
     }
     if (node.op != Op::add && node.op != Op::multiply) continue;
     for (const std::size_t side : {0, 1}) {
-      const expr::Facts other = graph[node.operands[1 - side]].facts;
+      const expr::ValueRange other = graph[node.operands[1 - side]].range;
       if (!has_exact_floor(other)) continue;
       if (node.op == Op::add) open.emplace_back(node.operands[side], most - other.low);
       if (node.op == Op::multiply && other.low > 0 && most >= 0) {
@@ -129,18 +129,18 @@ std::vector<NodeId> conjuncts(Graph& graph, NodeId condition) {
     const expr::Node node = graph[id];
     // `a and b` is select(a, b, a). Where a fails, b is never looked at, so it must not reject.
     if (node.op == Op::select && node.operands[0] == node.operands[2] &&
-        !graph[node.operands[0]].facts.may_fail && found.size() < limits::constraints) {
+        !graph[node.operands[0]].range.may_fail && found.size() < limits::constraints) {
       open.insert(open.end(), {node.operands[1], node.operands[0]});
       continue;
     }
-    if (!node.facts.fits_lanes()) {
+    if (!node.range.fits_doubles()) {
       id = graph.apply(Op::select, id, graph.constant({true}), graph.constant({false}));
     }
     found.push_back(id);
     add_implied_bounds(graph, id, found);
   }
   std::erase_if(
-      found, [&](NodeId id) { return graph[id].facts.never_false() && !graph[id].facts.may_fail; });
+      found, [&](NodeId id) { return graph[id].range.never_false() && !graph[id].range.may_fail; });
   return found;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/space/detail/group.hpp>
-#include <libtune/space/detail/monitor.hpp>
+#include <libtune/space/group.hpp>
+#include <libtune/space/monitor.hpp>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include <libtune/space/detail/unpack.hpp>
 
-#include <libtune/core/detail/dispatch.hpp>
+#include <libtune/base/dispatch.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "libtune/space/detail/unpack.cpp"

@@ -1,0 +1,26 @@
+#include <libtune/base/dispatch.hpp>
+
+#include <algorithm>
+#include <atomic>
+
+namespace tune {
+namespace {
+
+std::atomic<VectorTarget> limit = VectorTarget::avx512;
+
+VectorTarget best_supported() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("x86-64-v4")) return VectorTarget::avx512;
+  if (__builtin_cpu_supports("x86-64-v3")) return VectorTarget::avx2;
+  if (__builtin_cpu_supports("x86-64-v2")) return VectorTarget::sse4;
+#endif
+  return VectorTarget::baseline;
+}
+
+}  // namespace
+
+VectorTarget vector_target() { return std::min(best_supported(), limit.load()); }
+
+void limit_vector_target(VectorTarget most) { limit = most; }
+
+}  // namespace tune

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <libtune/occupancy/occupancy.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tune {
+
+/// Whether a kernel's figures are final. Separate compilation (-rdc) leaves that to the linker.
+enum class Linkage : std::uint8_t { linked, unlinked, unlinked_with_calls };
+
+/// What a compiler says of one kernel, for one target. What it did not say is left empty.
+struct CompiledKernel {
+  std::string symbol{};
+  /// Such as "sm_90a" or "gfx942". Just "sm" or "gfx" if the file names only the vendor.
+  std::string architecture{};
+  /// AMD's VGPRs.
+  int registers = 0;
+  /// Without the driver's reserve, unless `includes_reserve`.
+  int static_shared_bytes = 0;
+  std::optional<int> dynamic_shared_bytes{};
+  std::optional<int> barriers{};
+  /// Spills and local arrays.
+  int stack_bytes = 0;
+  std::optional<int> spill_store_bytes{};
+  std::optional<int> spill_load_bytes{};
+  /// The block size that it must have, and the most that it may have.
+  std::optional<int> required_threads{};
+  std::optional<int> max_threads{};
+  /// Whether ptxas made its wgmma instructions wait for each other, and why. Only logs tell.
+  std::optional<bool> wgmma_serialised{};
+  std::string wgmma_cause{};
+  int accumulator_registers = 0;
+  int scalar_registers = 0;
+  int tensor_memory_columns = 0;
+  Dimensions cluster = one_by_one;
+  Linkage linkage = Linkage::linked;
+  /// From Hopper on, linked code counts the driver's reserve as its own. This stays set only while
+  /// the target is not known.
+  bool includes_reserve = false;
+
+  /// The symbol, demangled.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] Block block(int threads) const;
+  [[nodiscard]] bool has_target() const { return architecture != "sm" && architecture != "gfx"; }
+  /// Sets the target, and takes the reserve off the shared memory where that target has one.
+  void set_target(const std::string& target);
+
+  bool operator==(const CompiledKernel&) const = default;
+};
+
+/// Whether code that was built for a target such as "sm_80" or "sm_100a" runs on an architecture.
+bool runs_on(const std::string& target, const Architecture& architecture);
+
+/// The kernels in a build's output, which may have any other lines too: the reports of `ptxas -v`,
+/// `nvlink -v` and `cuobjdump -res-usage`, and the resource remarks of AMD's compiler. Throws if a
+/// report is cut short or mixed up with another.
+std::vector<CompiledKernel> parse_build_log(std::string_view log, const std::string& file);
+
+/// Whether the bytes start an ELF file for NVIDIA's GPUs, or for AMD's.
+bool is_cubin(std::string_view bytes);
+bool is_amd_code_object(std::string_view bytes);
+
+/// These throw if it is damaged.
+std::vector<CompiledKernel> parse_cubin(std::string bytes, const std::string& file);
+std::vector<CompiledKernel> parse_amd_code_object(std::string bytes, const std::string& file);
+
+}  // namespace tune

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <libtune/binary/compiled_kernel.hpp>
+
+namespace tune {
+
+/// The kernels of a build log, a cubin or an AMD code object; through cuobjdump, of a fat binary,
+/// an object, a library or a program; or of a folder of any of those but logs, such as Triton's
+/// cache or a CMake build. Throws if there are none.
+std::vector<CompiledKernel> read_compiled_kernels(const std::string& path);
+
+}  // namespace tune

@@ -1,7 +1,0 @@
-#include <libtune/core/version.hpp>
-
-namespace tune {
-
-const char* version() { return TUNE_VERSION; }
-
-}  // namespace tune

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <libtune/base/limits.hpp>
+#include <libtune/expr/scalar.hpp>
+#include <libtune/expr/value_range.hpp>
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace tune::expr {
+
+/// Operands are made before the nodes that use them, so ascending ids are an evaluation order.
+using NodeId = std::uint32_t;
+/// With room past the last parameter for the model's own inputs.
+using ParameterSet = std::bitset<limits::parameters + 6>;
+
+/// Computes `size` rows of a column from columns of the operands, all padded as lanes.hpp says.
+using ColumnFunction =
+    std::function<void(const double* const* operands, double* result, std::size_t size)>;
+
+struct Node {
+  Op op = Op::constant;
+  /// Which constant, parameter or external function this is.
+  std::uint32_t payload = 0;
+  std::vector<NodeId> operands{};
+  ValueRange range{};
+  ParameterSet reads{};
+};
+
+/// Every expression of a job, with equal subexpressions shared and constants folded.
+class Graph {
+ public:
+  NodeId constant(const Scalar& scalar);
+  /// A parameter with one value is that constant, so nothing is said to read it.
+  NodeId parameter(std::size_t number, std::shared_ptr<const std::vector<Value>> values);
+  /// A column of whole numbers up to `most`, which is supplied as value indices are.
+  NodeId index(std::size_t number, std::size_t most, std::size_t least = 0);
+  NodeId apply(Op op, NodeId a, NodeId b = none, NodeId c = none);
+  /// The operands must fit lanes and not fail; the function gives floats that obey `range`.
+  NodeId external(ColumnFunction function, std::vector<NodeId> operands, const ValueRange& range);
+
+  [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+  [[nodiscard]] const Scalar& constant_of(const Node& node) const {
+    return constants_[node.payload];
+  }
+  [[nodiscard]] const ColumnFunction& function_of(const Node& node) const {
+    return *functions_[node.payload];
+  }
+  [[nodiscard]] const std::vector<Value>& values_of(const Node& node) const {
+    return *values_[node.payload];
+  }
+
+  /// The nodes that `roots` need, in evaluation order. The search stops below nodes that `is_leaf`.
+  [[nodiscard]] std::vector<NodeId> closure(std::span<const NodeId> roots,
+                                            const std::function<bool(NodeId)>& is_leaf = {}) const;
+
+  /// One node's exact value, where `operand` gives the value of each of its operands by position.
+  [[nodiscard]] Scalar evaluate(const Node& node,
+                                const std::array<const Scalar*, 3>& operands) const;
+  /// The exact value for one configuration, given by value indices.
+  [[nodiscard]] Scalar evaluate(NodeId root, std::span<const std::uint32_t> indices) const;
+
+  static constexpr NodeId none = UINT32_MAX;
+
+ private:
+  using Signature = std::array<std::uint32_t, 4>;
+  struct SignatureHash {
+    std::size_t operator()(const Signature& signature) const;
+  };
+
+  NodeId add(Node node);
+  NodeId simplified(Op op, NodeId a, NodeId b, NodeId c, const ValueRange& range);
+
+  std::vector<Node> nodes_;
+  std::vector<Scalar> constants_;
+  std::vector<std::shared_ptr<const std::vector<Value>>> values_;
+  std::vector<std::shared_ptr<const ColumnFunction>> functions_;
+  std::unordered_map<Value, NodeId> known_constants_;
+  std::unordered_map<Signature, NodeId, SignatureHash> known_;
+};
+
+}  // namespace tune::expr

@@ -1,0 +1,306 @@
+#include <libtune/expr/routine.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+namespace tune::expr {
+namespace {
+
+double to_lane(const Scalar& scalar) {
+  return scalar.failed() ? NAN : to_number(scalar.value).value_or(NAN);
+}
+
+Scalar from_double(double element, const ValueRange& range) {
+  if (std::isnan(element)) return {.failure = Failure::domain};
+  return {range.may_be_real ? Value(element) : static_cast<std::int64_t>(element)};
+}
+
+ColumnFunction value_lookup(const std::vector<Value>& values) {
+  std::vector<double> table;
+  table.reserve(values.size());
+  for (const Value& value : values) table.push_back(to_lane({value}));
+  return [table = std::move(table)](const double* const* in, double* out, std::size_t size) {
+    for (std::size_t i = 0; i < size; ++i) out[i] = table[static_cast<std::size_t>(in[0][i])];
+  };
+}
+
+// Computes the last of `nodes` row by row with Python's semantics. `leaves` arrive as columns.
+ColumnFunction exact_evaluation(const Graph& graph, const std::vector<NodeId>& nodes,
+                                const std::vector<NodeId>& leaves) {
+  struct Step {
+    NodeId id = 0;
+    std::size_t leaf = 0;
+    std::array<std::size_t, 3> operands{};
+  };
+  const auto position = [](const std::vector<NodeId>& sorted, NodeId id) {
+    const auto found = std::ranges::lower_bound(sorted, id);
+    return found != sorted.end() && *found == id ? static_cast<std::size_t>(found - sorted.begin())
+                                                 : SIZE_MAX;
+  };
+  std::vector<Step> steps;
+  for (const NodeId id : nodes) {
+    Step& step = steps.emplace_back(Step{id, position(leaves, id)});
+    for (std::size_t i = 0; i < graph[id].operands.size() && step.leaf == SIZE_MAX; ++i) {
+      step.operands[i] = position(nodes, graph[id].operands[i]);
+    }
+  }
+  return [&graph, steps = std::move(steps)](const double* const* in, double* out,
+                                            std::size_t size) {
+    std::vector<Scalar> values(steps.size());
+    for (std::size_t row = 0; row < size; ++row) {
+      for (std::size_t i = 0; i < steps.size(); ++i) {
+        const auto& [id, leaf, at] = steps[i];
+        if (leaf != SIZE_MAX) {
+          values[i] = from_double(in[leaf][row], graph[id].range);
+        } else if (row == 0 || graph[id].op != Op::constant) {
+          values[i] = graph.evaluate(graph[id], {&values[at[0]], &values[at[1]], &values[at[2]]});
+        }
+      }
+      out[row] = to_lane(values.back());
+    }
+  };
+}
+
+}  // namespace
+
+bool is_carriable(const Node& node) {
+  return node.op != Op::constant && node.range.fits_doubles() &&
+         node.range.may_be_integer != node.range.may_be_real;
+}
+
+double cost_of(const Node& node) {
+  if (node.op <= Op::parameter || node.op == Op::to_float) return 0;
+  if (node.op == Op::external) return 12;
+  if (node.op == Op::square_root || (node.op >= Op::divide && node.op <= Op::modulo)) return 3;
+  const bool row_by_row =
+      !node.range.fits_doubles() || simd_kernels().operation(node.op, true) == nullptr;
+  return row_by_row ? 100 : 1;
+}
+
+class RoutineBuilder {
+ public:
+  RoutineBuilder(Routine& routine, const Graph& graph, std::span<const NodeId> inputs)
+      : routine_(routine), graph_(graph), slot_of_(graph.size(), unset) {
+    for (const NodeId input : inputs) slot_of_[input] = new_slot();
+  }
+
+  void build(std::span<const NodeId> outputs) {
+    std::vector<Task> tasks = schedule(outputs);
+    join_pairs(tasks);
+    for (Task& task : tasks | std::views::reverse) emit(task);
+    for (const NodeId output : outputs) routine_.outputs_.push_back(slot(output, column_stride));
+  }
+
+ private:
+  static constexpr std::uint32_t unset = UINT32_MAX;
+
+  struct Task {
+    NodeId id = 0;
+    std::vector<NodeId> operands{};
+    LaneFunction kernel = nullptr;
+    ColumnFunction function{};  // neither a kernel nor a function: the column is its operand's
+  };
+
+  // Latest first, counting the uses of each node on the way.
+  std::vector<Task> schedule(std::span<const NodeId> outputs) {
+    uses_.assign(graph_.size(), 0);
+    for (const NodeId output : outputs) ++uses_[output];
+    std::vector<Task> tasks;
+    for (auto id = static_cast<NodeId>(graph_.size()); id-- > 0;) {
+      if (uses_[id] == 0 || slot_of_[id] != unset || graph_[id].op == Op::constant) continue;
+      tasks.push_back(task_for(id));
+      for (const NodeId operand : tasks.back().operands) ++uses_[operand];
+    }
+    return tasks;
+  }
+
+  Task task_for(NodeId id) {
+    const Node& node = graph_[id];
+    Task task{id, node.operands};
+    const auto all = [&](bool (ValueRange::*property)() const) {
+      return std::ranges::all_of(node.operands,
+                                 [&](NodeId n) { return (graph_[n].range.*property)(); });
+    };
+    if (all(&ValueRange::fits_doubles)) {
+      if (node.op == Op::external) task.function = graph_.function_of(node);
+      if (node.op == Op::parameter) task.function = value_lookup(graph_.values_of(node));
+      task.kernel = kernels_.operation(node.op, all(&ValueRange::small_whole));
+      if (task.kernel != nullptr || task.function || node.op == Op::to_float) return task;
+    }
+    const auto is_leaf = [&](NodeId n) { return n != id && is_carriable(graph_[n]); };
+    const std::vector<NodeId> nodes = graph_.closure({&id, 1}, is_leaf);
+    task.operands.clear();
+    std::ranges::copy_if(nodes, std::back_inserter(task.operands), is_leaf);
+    task.function = exact_evaluation(graph_, nodes, task.operands);
+    return task;
+  }
+
+  // A result that only one operation uses need not go through memory.
+  void join_pairs(std::vector<Task>& tasks) {
+    const auto is_choice = [&](const Task& task) {
+      return graph_[task.id].op == Op::minimum || graph_[task.id].op == Op::maximum;
+    };
+    const auto is_plain = [&](const Task& task) {
+      const bool needs_taint = is_choice(task) && std::ranges::any_of(task.operands, [&](NodeId n) {
+                                 return graph_[n].range.may_fail;
+                               });
+      return task.kernel != nullptr && task.operands.size() == 2 && uses_[task.id] > 0 &&
+             !graph_[task.id].range.may_overflow && !needs_taint;
+    };
+    for (Task& outer : tasks) {
+      // Between 0.0 and -0.0, the order of a choice's operands matters.
+      for (std::size_t side = 0; side < (is_choice(outer) ? 1 : 2) && is_plain(outer); ++side) {
+        const NodeId id = outer.operands[side];
+        const auto inner = std::ranges::lower_bound(tasks, id, std::greater(), &Task::id);
+        if (inner == tasks.end() || inner->id != id || uses_[id] != 1 || !is_plain(*inner))
+          continue;
+        const LaneFunction kernel = kernels_.joined(graph_[id].op, graph_[outer.id].op);
+        if (kernel == nullptr) continue;
+        outer.operands = {inner->operands[0], inner->operands[1], outer.operands[1 - side]};
+        outer.kernel = kernel;
+        uses_[id] = 0;
+      }
+    }
+    std::erase_if(tasks, [&](const Task& task) { return uses_[task.id] == 0; });
+  }
+
+  std::uint32_t new_slot() {
+    readers_.push_back(0);
+    routine_.read_whole_.push_back(false);
+    temporary_of_.push_back(unset);
+    return routine_.slot_count_++;
+  }
+
+  // Kernels take a constant as one vector; calls and outputs need it as a whole column.
+  std::uint32_t slot(NodeId id, std::size_t constant_rows) {
+    if (graph_[id].op != Op::constant) {
+      if (constant_rows != vector_rows) routine_.read_whole_[slot_of_[id]] = true;
+      return slot_of_[id];
+    }
+    if (constant_rows == vector_rows && slot_of_[id] != unset) return slot_of_[id];
+    const std::uint32_t made = new_slot();
+    routine_.constants_.push_back(
+        {made, std::vector<double>(constant_rows, to_lane(graph_.constant_of(graph_[id])))});
+    if (constant_rows == vector_rows) slot_of_[id] = made;
+    return made;
+  }
+
+  std::uint32_t free_temporary() {
+    if (idle_.empty()) {
+      idle_.push_back(new_slot());
+      temporary_of_.back() = static_cast<std::uint32_t>(routine_.temporaries_.size());
+      routine_.temporaries_.push_back(idle_.back());
+    }
+    const std::uint32_t taken = idle_.back();
+    idle_.pop_back();
+    return taken;
+  }
+
+  void emit_kernel(const Task& task, const std::vector<std::uint32_t>& from, std::uint32_t to) {
+    const Node& node = graph_[task.id];
+    const auto add = [&](LaneFunction kernel, std::array<std::uint32_t, 3> operands) {
+      routine_.instructions_.push_back({kernel, operands, temporary_of_[to]});
+    };
+    add(task.kernel, {from.front(), from[std::min<std::size_t>(1, from.size() - 1)], from.back()});
+    if (node.range.may_overflow) add(kernels_.finite, {to, to, to});
+    // Arithmetic passes NaN on by itself; comparing and choosing do not.
+    const bool compares = node.op >= Op::less && node.op <= Op::maximum;
+    const std::size_t lossy = compares && from.size() == 2 ? 2 : node.op == Op::select ? 1 : 0;
+    for (std::size_t i = 0; i < lossy; ++i) {
+      if (graph_[task.operands[i]].range.may_fail) add(kernels_.taint, {to, from[i], to});
+    }
+  }
+
+  void emit(Task& task) {
+    std::vector<std::uint32_t> from;
+    from.reserve(task.operands.size());
+    for (const NodeId operand : task.operands) {
+      from.push_back(slot(operand, task.function ? column_stride : vector_rows));
+    }
+    const bool alias = task.kernel == nullptr && !task.function;
+    const std::uint32_t to = alias ? from.front() : free_temporary();
+    slot_of_[task.id] = to;
+    readers_[to] += uses_[task.id];
+    if (task.kernel != nullptr) emit_kernel(task, from, to);
+    if (task.function) {
+      routine_.instructions_.push_back(
+          {.result = temporary_of_[to],
+           .call = static_cast<std::uint32_t>(routine_.calls_.size())});
+      routine_.calls_.push_back({std::move(task.function), from});
+    }
+    for (const std::uint32_t used : from) {
+      if (temporary_of_[used] != unset && --readers_[used] == 0) idle_.push_back(used);
+    }
+  }
+
+  Routine& routine_;
+  const Graph& graph_;
+  const SimdKernels& kernels_ = simd_kernels();
+  std::vector<std::uint32_t> slot_of_;       // by node
+  std::vector<std::uint32_t> uses_;          // by node
+  std::vector<std::uint32_t> readers_;       // by slot: uses still to come
+  std::vector<std::uint32_t> temporary_of_;  // by slot
+  std::vector<std::uint32_t> idle_;
+};
+
+Routine::Routine(const Graph& graph, std::span<const NodeId> inputs,
+                 std::span<const NodeId> outputs) {
+  if (!outputs.empty()) RoutineBuilder(*this, graph, inputs).build(outputs);
+}
+
+Frame::Frame(const Routine& routine)
+    : routine_(routine), temporaries_(routine.temporaries_.size()), slots_(routine.slot_count_) {
+  for (const auto& [slot, rows] : routine.constants_) slots_[slot] = {rows.data(), 0};
+  for (std::size_t i = 0; i < routine.temporaries_.size(); ++i) {
+    slots_[routine.temporaries_[i]].data = temporaries_[i];
+  }
+}
+
+void Frame::bind_constant(std::size_t input, double value, double* room, std::size_t size) {
+  kernels_.repeat(value, room, routine_.read_whole_[input] ? size : vector_rows);
+  slots_[input] = {room, 0};
+}
+
+void Frame::run(std::size_t size) {
+  for (const auto& [kernel, from, result, call] : routine_.instructions_) {
+    if (kernel != nullptr) {
+      kernel(slots_[from[0]], slots_[from[1]], slots_[from[2]], temporaries_[result], size);
+      continue;
+    }
+    arguments_.clear();
+    for (const std::uint32_t slot : routine_.calls_[call].operands) {
+      arguments_.push_back(slots_[slot].data);
+    }
+    routine_.calls_[call].function(arguments_.data(), temporaries_[result], size);
+  }
+}
+
+std::vector<std::vector<double>> evaluate_columns(const Graph& graph,
+                                                  std::span<const NodeId> outputs,
+                                                  std::span<const IndexColumn> columns,
+                                                  std::size_t rows) {
+  std::vector<NodeId> inputs = graph.closure(outputs);
+  std::erase_if(inputs, [&](NodeId id) { return graph[id].op != Op::index; });
+  const Routine routine(graph, inputs, outputs);
+  Frame frame(routine);
+  Scratch<double> indices(inputs.size());
+  std::vector<std::vector<double>> results(outputs.size());
+  for (auto& result : results) result.reserve(rows);
+  for (std::size_t first = 0; first < rows; first += batch_rows) {
+    const std::size_t size = std::min(batch_rows, rows - first);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const auto column =
+          std::ranges::find(columns, graph[inputs[i]].payload, &IndexColumn::parameter);
+      std::ranges::copy(column->indices.subspan(first, size), indices[i]);
+      frame.bind(i, indices[i]);
+    }
+    frame.run(size);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      results[i].insert(results[i].end(), frame.output(i), frame.output(i) + size);
+    }
+  }
+  return results;
+}
+
+}  // namespace tune::expr

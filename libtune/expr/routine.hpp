@@ -1,0 +1,93 @@
+#pragma once
+
+#include <libtune/expr/graph.hpp>
+#include <libtune/expr/scratch.hpp>
+#include <libtune/expr/simd.hpp>
+
+#include <array>
+#include <span>
+#include <vector>
+
+namespace tune::expr {
+
+/// Whether a column of doubles says all there is to know about a node, its type included. Only
+/// such nodes can be the inputs of a routine.
+bool is_carriable(const Node& node);
+
+/// Roughly, in multiplications.
+double cost_of(const Node& node);
+
+/// Straight-line code that computes some nodes of a graph from others, a batch of rows at a time.
+/// Nodes that range analysis could not prove exact in doubles are computed row by row instead.
+class Routine {
+ public:
+  Routine() = default;
+  /// The outputs must fit elements. The graph must outlive the routine.
+  Routine(const Graph& graph, std::span<const NodeId> inputs, std::span<const NodeId> outputs);
+
+  [[nodiscard]] std::size_t instruction_count() const { return instructions_.size(); }
+
+ private:
+  friend class Frame;
+  friend class RoutineBuilder;
+
+  struct Instruction {
+    LaneFunction kernel = nullptr;  // null for a call
+    std::array<std::uint32_t, 3> operands{};
+    std::uint32_t result = 0;  // a temporary
+    std::uint32_t call = 0;
+  };
+  struct Call {
+    ColumnFunction function;
+    std::vector<std::uint32_t> operands;
+  };
+  struct Constant {
+    std::uint32_t slot = 0;
+    std::vector<double> rows;
+  };
+
+  // A slot is an input, a constant or a temporary.
+  std::uint32_t slot_count_ = 0;
+  std::vector<bool> read_whole_;  // by slot: a call or the caller reads it, and not just kernels
+  std::vector<Constant> constants_;
+  std::vector<std::uint32_t> temporaries_;
+  std::vector<Instruction> instructions_;
+  std::vector<Call> calls_;
+  std::vector<std::uint32_t> outputs_;
+};
+
+/// The memory in which one thread runs a routine.
+class Frame {
+ public:
+  explicit Frame(const Routine& routine);
+
+  void bind(std::size_t input, const double* column) { slots_[input] = {column}; }
+  /// The same value in each of `size` rows. `room` is a column that the frame may write it to.
+  void bind_constant(std::size_t input, double value, double* room, std::size_t size);
+  /// At most `batch_rows`.
+  void run(std::size_t size);
+  [[nodiscard]] const double* output(std::size_t index) const {
+    return slots_[routine_.outputs_[index]].data;
+  }
+
+ private:
+  const Routine& routine_;
+  const SimdKernels& kernels_ = simd_kernels();
+  Scratch<double> temporaries_;
+  std::vector<Operand> slots_;
+  std::vector<const double*> arguments_;
+};
+
+/// Value indices of some parameters, a column for each.
+struct IndexColumn {
+  std::size_t parameter = 0;
+  std::span<const std::uint32_t> indices{};
+};
+
+/// Whole columns of `outputs`, which may read only the given parameters.
+std::vector<std::vector<double>> evaluate_columns(const Graph& graph,
+                                                  std::span<const NodeId> outputs,
+                                                  std::span<const IndexColumn> columns,
+                                                  std::size_t rows);
+
+}  // namespace tune::expr

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <libtune/format/document.hpp>
+#include <libtune/measure/recording.hpp>
+#include <libtune/os/text_file.hpp>
+
+/// The readers behind read_recording(). Each fills in a recording that has only its file's name.
+namespace tune::io {
+
+void read_csv_recording(TextFile file, const Axes& wanted, Recording& recording);
+
+/// T4, Kernel Tuner's caches, KTT's results and `tune search`'s. False for anything else.
+bool read_tuner_results(const Field& root, const Axes& wanted, Recording& recording);
+
+/// Google Benchmark and nvbench. False for anything else.
+bool read_benchmark_results(const Field& root, const Axes& wanted, Recording& recording);
+
+/// A statistic that Google Benchmark reports over the repeats of a benchmark.
+struct Aggregate {
+  std::string benchmark{};
+  /// "mean", "stddev" and so on.
+  std::string statistic{};
+  std::optional<double> value_ms{};
+  std::size_t repeats = 1;
+};
+
+/// Adds a measurement for each benchmark that has only aggregates. The recording's one name is the
+/// benchmark's.
+void add_aggregates(const std::vector<Aggregate>& aggregates, Recording& recording);
+
+/// Keeps the wanted names of those that a file has, or all if none are wanted.
+void choose_names(Recording& recording, const std::vector<std::string>& present,
+                  const Axes& wanted);
+
+/// A value of the kind that the wanted axis of that name has: some tuners write numbers as text.
+Value as_wanted(const Value& value, const std::string& name, const Axes& wanted);
+
+/// A number, which may be written as text. Nothing unless it is above zero.
+std::optional<double> positive_number(const std::optional<Field>& field);
+
+/// The milliseconds in a unit, or `otherwise` if none is given. Throws for an unknown one.
+double unit_of(const std::optional<Field>& unit, double otherwise = 1);
+
+}  // namespace tune::io

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <libtune/measure/timings.hpp>
+#include <libtune/space/config.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tune {
+
+struct Measurement {
+  /// In the order of the recording's names.
+  std::vector<Value> values{};
+  /// Nothing if it failed or was skipped.
+  std::optional<double> time_ms{};
+  /// What else the file says, such as the single runs.
+  Timing details{};
+};
+
+/// Timings of configurations, as some tuner recorded them.
+struct Recording {
+  std::string file{};
+  std::vector<std::string> names{};
+  std::vector<Measurement> measurements{};
+  /// The file ends in the middle of a record, which is left out.
+  bool cut_short = false;
+  /// It is a cache whose tuner is still running or was stopped, and which ends after a whole
+  /// record.
+  bool is_open_cache = false;
+  /// Some of the names may be those of results, such as a rate, and not of what was run.
+  bool may_have_results = false;
+};
+
+/// From any format that docs/files.md lists, gzipped or not. Only the `wanted` names are read, with
+/// values of their kind; with none wanted, all are.
+Recording read_recording(const std::string& path, const Axes& wanted = {});
+
+/// Text that is equal for values that a file could have written for each other, such as 1 and 1.0.
+std::string identity_of(const std::vector<Value>& values);
+
+}  // namespace tune

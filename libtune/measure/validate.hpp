@@ -1,0 +1,14 @@
+#pragma once
+
+#include <libtune/measure/measured.hpp>
+#include <libtune/measure/validation.hpp>
+#include <libtune/rank/rank.hpp>
+
+namespace tune {
+
+/// Ranks the recorded configurations of each problem, and scores the picks by their recorded times.
+/// Of the options, `run` and `constants` apply. Problems in which nothing ran are left out.
+Validation validate(const std::vector<MeasuredProblem>& problems, const Device& device,
+                    const RankOptions& options = {});
+
+}  // namespace tune

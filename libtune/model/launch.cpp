@@ -1,0 +1,170 @@
+#include <libtune/model/launch.hpp>
+
+#include <libtune/expr/simd.hpp>
+#include <libtune/occupancy/cluster.hpp>
+#include <libtune/occupancy/rules.hpp>
+
+namespace tune::model {
+namespace {
+
+std::array<Formula, 3> read_dimensions(const std::vector<Expression>& expressions, Inputs& inputs) {
+  std::array dimensions{inputs.number(1), inputs.number(1), inputs.number(1)};
+  if (expressions.size() > dimensions.size())
+    fail(expressions.back(), "there are only three dimensions");
+  for (std::size_t i = 0; i < expressions.size(); ++i)
+    dimensions[i] = inputs.read(expressions[i], {});
+  return dimensions;
+}
+
+Formula product_of(const std::array<Formula, 3>& dimensions) {
+  return max(dimensions[0], 1) * max(dimensions[1], 1) * max(dimensions[2], 1);
+}
+
+Formula any_outside(const std::array<Formula, 3>& dimensions, const std::array<int, 3>& most) {
+  Formula outside = dimensions[0].lift(0);
+  for (std::size_t i = 0; i < most.size(); ++i) {
+    outside = max(outside, max(dimensions[i]<1, dimensions[i]> most[i]));
+  }
+  return outside;
+}
+
+Formula residency(const Architecture& architecture, Formula threads,
+                  const std::vector<std::optional<Formula>>& resources) {
+  struct Column {
+    std::span<const std::int32_t> BlockColumns::* member;
+    int least;
+  };
+  std::vector<Column> columns{{&BlockColumns::threads, 0}};
+  std::vector<expr::NodeId> operands{threads.id()};
+  for (std::size_t i = 0; i < resources.size(); ++i) {
+    if (const auto& resource = resources[i]) {
+      columns.push_back({resource_keys[i].column, resource_keys[i].least});
+      operands.push_back(resource->id());
+    }
+  }
+  auto find_blocks = [columns, batch = BatchOccupancy(architecture),
+                      &kernels = expr::simd_kernels()](const double* const* in, double* out,
+                                                       std::size_t size) {
+    size = (size + expr::simd_padding - 1) / expr::simd_padding * expr::simd_padding;
+    std::array<std::array<std::int32_t, expr::column_stride>, resource_keys.size() + 2> integers;
+    BlockColumns blocks;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      kernels.narrow(in[i], columns[i].least, integers[i].data(), size);
+      blocks.*columns[i].member = {integers[i].data(), size};
+    }
+    batch.verdicts(blocks, {integers.back().data(), size});
+    kernels.widen(integers.back().data(), out, size);
+  };
+  const expr::ValueRange range{.low = refusal(Limit::block_size),
+                               .high = static_cast<double>(architecture.max_blocks_per_sm),
+                               .may_be_real = true};
+  return {threads.graph(),
+          threads.graph().external(std::move(find_blocks), std::move(operands), range)};
+}
+
+// The registers that a compiler may give a thread: fewer if launch bounds promise a large block.
+Formula register_cap(const Architecture& a, const std::optional<Formula>& max_threads,
+                     Inputs& inputs) {
+  if (!max_threads) return inputs.number(a.max_registers_per_thread);
+  std::vector<double> by_warps{static_cast<double>(a.max_registers_per_thread)};
+  for (int threads = a.warp_size; threads <= a.max_threads_per_block; threads += a.warp_size) {
+    auto registers = static_cast<int>(by_warps.back());
+    while (registers > 1 && rules::by_registers(a, rules::warps_of(a, threads), registers) == 0)
+      --registers;
+    by_warps.push_back(registers);
+  }
+  return look_up(std::move(by_warps), ceil(*max_threads * (1.0 / a.warp_size)));
+}
+
+// The blocks that the whole device holds at once; zero for a cluster that it cannot run.
+Formula resident_blocks(const Device& device, Formula blocks_per_sm, Formula cluster_size) {
+  const int sizes = std::max(1, device.architecture.max_cluster_non_portable) + 2;
+  const GpcLayout layout = gpc_layout(device);
+  std::vector<double> table;
+  for (int blocks = 0; blocks <= device.architecture.max_blocks_per_sm; ++blocks) {
+    for (int size = 0; size < sizes; ++size)
+      table.push_back(size * resident_clusters(device, layout, blocks, size));
+  }
+  return look_up(std::move(table), blocks_per_sm * sizes + min(cluster_size, sizes - 1));
+}
+
+}  // namespace
+
+LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs,
+                         std::optional<std::size_t> first_known) {
+  if (kernel.launch.block.empty() || kernel.launch.grid.empty()) {
+    throw Error({kernel.file},
+                "ranking needs a block and a grid: the keys 'block' and 'grid' of [launch]");
+  }
+  const Architecture& a = device.architecture;
+  const auto block = read_dimensions(kernel.launch.block, inputs);
+  const auto grid = read_dimensions(kernel.launch.grid, inputs);
+  const auto cluster = read_dimensions(kernel.launch.cluster, inputs);
+  std::vector<std::optional<Formula>> resources;
+  for (const ResourceKey& key : resource_keys) {
+    const auto& expression = kernel.resources.*key.described;
+    resources.push_back(expression ? std::optional(inputs.read(
+                                         *expression, {static_cast<double>(key.least), key.most}))
+                                   : std::nullopt);
+  }
+
+  Formula spilled = inputs.number(0);
+  if (first_known) {
+    expr::Graph& graph = spilled.graph();
+    const auto known = [&](std::size_t field) {
+      return Formula(graph, graph.index(*first_known + field, INT32_MAX));
+    };
+    resources[resource_index("registers")] = known(0);
+    resources[resource_index("static_shared_bytes")] = known(1);
+    resources[resource_index("barriers")] = known(2);
+    spilled = known(3);
+    const Formula bounds = known(4);
+    auto& max_threads = resources[resource_index("max_threads")];
+    max_threads = select(bounds, bounds, max_threads.value_or(bounds));
+  } else if (auto& registers = resources[resource_index("registers")];
+             registers && !kernel.work.empty()) {
+    const Formula cap = register_cap(a, resources[resource_index("max_threads")], inputs);
+    spilled = max(*registers - cap, 0);
+    registers = min(*registers, cap);
+  }
+
+  const Formula threads = product_of(block);
+  // Too many threads in x or y are too many in all, which the residency tables refuse.
+  const Formula misshapen =
+      max(min(min(block[0], block[1]), block[2]) < 1, block[2] > a.max_block_z);
+  const Formula resident = residency(a, select(misshapen, 0, threads), resources);
+  const Formula bad_grid = any_outside(grid, {a.max_grid_x, a.max_grid_yz, a.max_grid_yz});
+  Formula verdict = select(bad_grid, min(resident, refusal(Limit::grid)), resident);
+
+  const double sm_count = require_sm_count(device);
+  const Formula grid_blocks = product_of(grid);
+  const Formula blocks_per_sm = max(resident, 1);
+  // Blocks go to the SMs in turn, so the busiest gets this many over all the waves.
+  Formula busiest = ceil(grid_blocks / sm_count);
+  Formula capacity = blocks_per_sm * sm_count;
+  if (!kernel.launch.cluster.empty()) {
+    capacity = resident_blocks(device, blocks_per_sm, product_of(cluster));
+    Formula bad_cluster =
+        max(capacity < 1, any_outside(cluster, {INT32_MAX, INT32_MAX, INT32_MAX}));
+    for (std::size_t i = 0; i < 3; ++i)
+      bad_cluster = max(bad_cluster, grid[i] % max(cluster[i], 1) > 0);
+    verdict = select(bad_cluster, min(verdict, refusal(Limit::cluster)), verdict);
+    busiest = ceil(grid_blocks * blocks_per_sm / max(capacity, 1));
+  }
+  const Formula full_waves = max(ceil(busiest / blocks_per_sm) - 1, 0);
+  return {.block = block,
+          .grid = grid,
+          .cluster = cluster,
+          .resources = std::move(resources),
+          .verdict = verdict,
+          .threads = threads,
+          .warps = ceil(threads * (1.0 / a.warp_size)),
+          .grid_blocks = grid_blocks,
+          .blocks_per_sm = blocks_per_sm,
+          .resident_blocks = max(capacity, 1),
+          .spilled_registers = spilled,
+          .full_waves = full_waves,
+          .last_blocks_per_sm = max(busiest - full_waves * blocks_per_sm, 1)};
+}
+
+}  // namespace tune::model

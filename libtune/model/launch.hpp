@@ -1,0 +1,52 @@
+#pragma once
+
+#include <libtune/device/device.hpp>
+#include <libtune/model/inputs.hpp>
+#include <libtune/spec/resources.hpp>
+
+#include <array>
+#include <optional>
+
+namespace tune::model {
+
+/// A kernel's launch on a device, as formulas of the parameters. For a configuration that cannot
+/// launch, all but `verdict` hold harmless values.
+struct LaunchFormulas {
+  std::array<Formula, 3> block;
+  std::array<Formula, 3> grid;
+  std::array<Formula, 3> cluster;
+  /// In the order of resource_keys; nothing where the spec leaves one out.
+  std::vector<std::optional<Formula>> resources;
+
+  /// Blocks per SM, or a refusal code.
+  Formula verdict;
+  Formula threads;
+  Formula warps;
+  Formula grid_blocks;
+  Formula blocks_per_sm;
+  /// On the whole device.
+  Formula resident_blocks;
+  /// Zero without [work], where too many registers are a reason not to launch.
+  Formula spilled_registers;
+  /// The waves before the last, and the most blocks that an SM gets in the last.
+  Formula full_waves;
+  Formula last_blocks_per_sm;
+};
+
+/// What a compiler has said of a configuration, in place of what its spec declares.
+struct KnownResources {
+  int registers = 0;
+  int static_shared_bytes = 0;
+  int barriers = 1;
+  int spilled_registers = 0;
+  int max_threads = 0;
+};
+inline constexpr std::array known_fields{
+    &KnownResources::registers, &KnownResources::static_shared_bytes, &KnownResources::barriers,
+    &KnownResources::spilled_registers, &KnownResources::max_threads};
+
+/// With `first_known`, the `known_fields` are inputs, numbered from there as parameters are.
+LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs,
+                         std::optional<std::size_t> first_known);
+
+}  // namespace tune::model

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <libtune/expr/routine.hpp>
+#include <libtune/model/estimate.hpp>
+#include <libtune/model/launch.hpp>
+
+#include <span>
+#include <vector>
+
+namespace tune::model {
+
+/// An outcome at or below this says that an expression of the spec went wrong.
+inline constexpr double faulty_outcome = refusal(Limit::block_size) - 1;
+
+/// Writes the model of one kernel on one device into a scope's graph.
+class Scorer {
+ public:
+  /// The scope and the device must outlive it. With `first_known`, which is the number of
+  /// parameters, each configuration comes with its KnownResources.
+  Scorer(expr::Scope& scope, const Kernel& kernel, const Device& device,
+         const ModelConstants& constants, std::optional<std::size_t> first_known = std::nullopt);
+
+  /// One column that says all that ranking needs: the score, which is positive; a refusal code; or
+  /// `faulty_outcome`.
+  [[nodiscard]] expr::NodeId outcome() const { return outcome_; }
+  [[nodiscard]] expr::NodeId threads() const { return launch_.threads.id(); }
+
+  /// The nodes that make up an estimate; and that estimate, where `value_of(i)` gives the i-th.
+  [[nodiscard]] std::vector<expr::NodeId> detail_nodes() const;
+  template <class ValueOf>
+  [[nodiscard]] Estimate estimate_from(ValueOf value_of) const {
+    Estimate estimate = blank_;
+    for (std::size_t d = 0; d < details_.size(); ++d) details_[d].store(estimate, value_of(d));
+    if (estimate.score > faulty_outcome) complete(estimate);
+    return estimate;
+  }
+
+  /// Throws if an expression goes wrong on one of them.
+  [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs,
+                                                std::span<const KnownResources> known = {}) const;
+
+  /// Much the cheaper way, where these two columns are enough.
+  [[nodiscard]] std::array<std::vector<double>, 2> outcomes_and_threads(
+      std::span<const Config> configs, std::span<const KnownResources> known = {}) const;
+
+  /// Throws the Error for a configuration whose outcome is `faulty_outcome`.
+  [[noreturn]] void fail_on(const Config& config) const { inputs_.fail_on(config); }
+
+ private:
+  struct Detail {
+    expr::NodeId node;
+    std::function<void(Estimate&, double)> store;
+  };
+
+  void add_launch_details();
+  void complete(Estimate& estimate) const;
+
+  const expr::Graph& graph_;
+  const Device& device_;
+  Inputs inputs_;
+  LaunchFormulas launch_;
+  expr::NodeId outcome_ = 0;
+  Estimate blank_;
+  std::vector<Detail> details_;
+};
+
+}  // namespace tune::model

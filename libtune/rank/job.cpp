@@ -1,0 +1,24 @@
+#include <libtune/rank/job.hpp>
+
+#include <libtune/spec/mentions.hpp>
+
+namespace tune::ranking {
+
+Job::Job(const Kernel& described, const Device& target, const RunOptions& options,
+         const ModelConstants& constants, std::span<const space::OpenValue> open)
+    : kernel(described),
+      device(target),
+      monitor(options),
+      network(build_network(kernel.space, device_facts(device), monitor, open)),
+      scope(network.scope),
+      scorer(scope, kernel, device, constants),
+      outcome(scorer.outcome()),
+      read(network.given) {
+  const Names names = mentioned_by_model(kernel);
+  for (std::size_t p = 0; p < network.axes->size(); ++p) {
+    const Axis& axis = (*network.axes)[p];
+    if (axis.values.size() > 1 && names.contains(axis.name)) read.set(p);
+  }
+}
+
+}  // namespace tune::ranking

@@ -1,0 +1,154 @@
+#include <libtune/report/print_batch.hpp>
+
+#include <libtune/base/text.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+namespace tune {
+namespace {
+
+std::string cpp_name(std::string name) {
+  static const std::vector<std::string> keywords = split(
+      "alignas alignof and_eq asm auto bitand bitor bool break case catch char class compl concept "
+      "const consteval constexpr "
+      "constinit continue decltype default delete do double enum explicit export extern false "
+      "float friend goto inline int "
+      "long mutable namespace new noexcept not_eq nullptr operator or_eq private protected public "
+      "register requires return "
+      "short signed sizeof static struct switch template this throw true try typedef typeid "
+      "typename union unsigned using "
+      "virtual void volatile while xor xor_eq",
+      " ");
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0) name.insert(0, "x");
+  return std::ranges::count(keywords, name) > 0 ? name + "_" : name;
+}
+
+std::string cpp_text(const std::string& text) {
+  std::string literal = "\"";
+  for (const unsigned char c : text)
+    literal += std::isalnum(c) != 0 || c == ' ' || c == '-' || c == '_'
+                   ? std::string(1, static_cast<char>(c))
+                   : fmt::format("\\{:03o}", c);
+  return literal + "\"";
+}
+
+// A struct with a member for each name, of the widest type among its values.
+class Struct {
+ public:
+  void add(const NamedValues& values) {
+    for (const auto& [name, value] : values) {
+      if (std::ranges::count(members_, name, &NamedValue::name) == 0)
+        members_.push_back({name, value});
+      Value& widest = std::ranges::find(members_, name, &NamedValue::name)->value;
+      if (value.index() > widest.index()) widest = value;
+    }
+  }
+
+  [[nodiscard]] std::string declaration(const char* name) const {
+    constexpr std::array types{"bool", "std::int64_t", "double", "std::string_view"};
+    std::string text = fmt::format("struct {} {{\n", name);
+    for (const NamedValue& member : members_)
+      text += fmt::format("  {} {};\n", types[member.value.index()], cpp_name(member.name));
+    return text + "};\n\n";
+  }
+
+  // In the members' order and types, so that they sort as they will in C++.
+  [[nodiscard]] std::vector<Value> converted(const NamedValues& values) const {
+    std::vector<Value> result;
+    for (const auto& [name, widest] : members_) {
+      const Value* value = find_value(values, name);
+      if (value == nullptr) throw Error("a header needs every problem to give " + quote(name));
+      const double number = to_number(*value).value_or(0);
+      result.push_back(value->index() == widest.index() ? *value
+                       : is_text(widest)                ? Value(to_string(*value))
+                       : std::holds_alternative<double>(widest)
+                           ? Value(number)
+                           : Value(static_cast<std::int64_t>(number)));
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::string initialiser(const NamedValues& values) const {
+    std::vector<std::string> parts;
+    for (const Value& value : converted(values))
+      parts.push_back(is_text(value) ? cpp_text(to_string(value)) : lower_case(to_string(value)));
+    return "{" + join(parts) + "}";
+  }
+
+  [[nodiscard]] std::string tuple_of(const char* object) const {
+    std::vector<std::string> parts;
+    for (const NamedValue& member : members_) parts.push_back(object + cpp_name(member.name));
+    return "std::tie(" + join(parts) + ")";
+  }
+
+ private:
+  NamedValues members_;
+};
+
+void print_lookup(Output& out, const Cover& cover, const std::string& name) {
+  Struct problem;
+  Struct config;
+  for (const Assignment& assignment : cover.assignments) problem.add(assignment.problem.values);
+  for (const Config& each : cover.configs) config.add(each.named_values());
+  std::map<std::vector<Value>, const Assignment*> sorted;
+  for (const Assignment& assignment : cover.assignments) {
+    if (assignment.config)
+      sorted.try_emplace(problem.converted(assignment.problem.values), &assignment);
+  }
+  out << "\nnamespace tune_lookup::" << name << " {\n\n"
+      << problem.declaration("Problem") << config.declaration("Config")
+      << "struct Launch {\n  Problem problem;\n  int config_index;  // into `configs`\n  Config "
+         "config;\n"
+         "  unsigned block[3], grid[3], cluster[3];\n  int dynamic_shared_bytes;\n};\n\n"
+      << fmt::format("inline constexpr std::array<Config, {}> configs{{{{\n", cover.configs.size());
+  for (const Config& each : cover.configs)
+    out << "    " << config.initialiser(each.named_values()) << ",\n";
+  out << fmt::format("}}}};\n\ninline constexpr std::array<Launch, {}> launches{{{{\n",
+                     sorted.size());
+  for (const auto& [values, assignment] : sorted) {
+    const Estimate& e = assignment->estimate;
+    out << fmt::format("    {{{0}, {1}, configs[{1}], {{{2}}}, {{{3}}}, {{{4}}}, {5}}},\n",
+                       problem.initialiser(assignment->problem.values), *assignment->config,
+                       fmt::join(e.block, ", "), fmt::join(e.grid, ", "),
+                       fmt::join(e.cluster, ", "), e.resources.dynamic_shared_bytes);
+  }
+  out << fmt::format(R"(}}}};
+
+// Null for a problem that was not ranked.
+constexpr const Launch* find(const Problem& wanted) {{
+  for (std::size_t low = 0, high = launches.size(); low < high;) {{
+    const std::size_t middle = low + (high - low) / 2;
+    const Problem& found = launches[middle].problem;
+    if ({0} == {1}) return &launches[middle];
+    if ({0} < {1}) low = middle + 1; else high = middle;
+  }}
+  return nullptr;
+}}
+
+}}  // namespace tune_lookup::{2}
+)",
+                     problem.tuple_of("found."), problem.tuple_of("wanted."), name);
+}
+
+}  // namespace
+
+void print_header(Output& out, const std::vector<Cover>& covers) {
+  out << "// Launch configurations that libtune estimates to be best. Written by `tune "
+         "batch`.\n#pragma once\n\n"
+         "#include <array>\n#include <cstddef>\n#include <cstdint>\n#include "
+         "<string_view>\n#include <tuple>\n";
+  std::set<std::string> names;
+  for (const Cover& cover : covers) {
+    const std::string name = cpp_name(cover.kernel) + "::" + cpp_name(cover.device.id);
+    if (!names.insert(name).second) throw Error("two lookups would both be called " + name);
+    print_lookup(out, cover, name);
+  }
+}
+
+}  // namespace tune

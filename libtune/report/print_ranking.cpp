@@ -1,0 +1,214 @@
+#include <libtune/report/print_ranking.hpp>
+
+#include <libtune/base/text.hpp>
+#include <libtune/format/csv_writer.hpp>
+#include <libtune/format/html_page.hpp>
+#include <libtune/report/detail/occupancy_plots.hpp>
+#include <libtune/report/detail/print_list.hpp>
+#include <libtune/report/print_devices.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tune {
+namespace {
+
+template <class Number>
+std::string or_unknown(const std::optional<Number>& number) {
+  return number ? std::to_string(*number) : "unknown";
+}
+
+// Empty if nothing ties.
+std::string describe_ties(const Ranking& ranking) {
+  constexpr std::size_t most_named = 5;
+  std::vector<std::string> ties;
+  if (ranking.tied_for_first > 1)
+    ties.push_back(grouped(ranking.tied_for_first) + " results tie for first");
+  const std::vector<Candidate>& results = ranking.results;
+  for (std::size_t first = 0, last = 0; first < results.size() && !ranking.is_spread;
+       first = ++last) {
+    while (last + 1 < results.size() && results[last + 1].score == results[first].score) ++last;
+    if (last == first || (first == 0 && ranking.tied_for_first > 1)) continue;
+    if (ties.size() == most_named) {
+      ties.emplace_back("more tie below");
+      break;
+    }
+    ties.push_back(
+        fmt::format("ranks {} {} {} tie", first + 1, last == first + 1 ? "and" : "to", last + 1));
+  }
+  return ties.empty() ? "" : "The model cannot tell all of them apart: " + join(ties) + ".";
+}
+
+void print_csv(Output& out, const Ranking& ranking) {
+  CsvWriter writer(out, ranking.results.empty());
+  for (const Candidate& result : ranking.results)
+    writer.value([&] { write_fields(writer, result); });
+  if (!ranking.results.empty()) return;
+  auto axes = std::make_shared<Axes>();
+  for (const std::string& name : ranking.parameters) axes->push_back({name, {0}});
+  Candidate blank;
+  blank.config = Config(axes, std::vector<std::uint32_t>(axes->size()));
+  writer.value([&] { write_fields(writer, blank); });
+}
+
+void print_page(Output& out, const Ranking& ranking) {
+  html::begin_page(out, heading(ranking));
+  html::paragraphs(out, {describe(ranking.counts)});
+  if (!ranking.results.empty()) {
+    html::heading(out, "Leaders");
+    html::table(out, table_columns(ranking.results), ranking.results.size());
+    html::paragraphs(out, footnotes(ranking));
+    const Candidate& winner = ranking.results[0];
+    const LaunchReport report = examine(ranking.device, winner.launch());
+    html::heading(out, "The winner: " + to_string(winner.config));
+    html::paragraphs(out, describe(ranking.device, report));
+    html::table(out,
+                {{"part of the score",
+                  [&](std::size_t i) { return std::string(winner.breakdown[i].name); }, true},
+                 {winner.score_is_time ? "est. ms" : "factor",
+                  [&](std::size_t i) { return fmt::format("{:.4g}", winner.breakdown[i].value); }}},
+                winner.breakdown.size());
+    html::plots(out, html::occupancy_plots(
+                         ranking.device, report,
+                         sweep_block_sizes(ranking.device.architecture, winner.resources)));
+  }
+  html::end_page(out);
+}
+
+}  // namespace
+
+std::string describe(const Counts& counts) {
+  std::vector<std::string> reasons;
+  for (std::size_t i = 0; i < limit_count; ++i) {
+    if (counts.cannot_launch[i] == 0) continue;
+    reasons.push_back(
+        fmt::format("{}: {}", to_string(static_cast<Limit>(i)), grouped(counts.cannot_launch[i])));
+  }
+  return fmt::format(
+      "{} configurations: {} rejected by the constraints, {} cannot launch{}, {} can",
+      grouped(counts.cartesian), grouped(counts.cartesian - counts.valid),
+      grouped(counts.valid - counts.launchable), reasons.empty() ? "" : " (" + join(reasons) + ")",
+      grouped(counts.launchable));
+}
+
+std::string heading(const Ranking& ranking) {
+  return printable(ranking.kernel + " on " + describe(ranking.device) +
+                   (ranking.problem.empty() ? "" : ", " + to_string(ranking.problem)));
+}
+
+std::vector<std::string> footnotes(const Ranking& ranking) {
+  std::vector<std::string> notes;
+  if (const auto& compilation = ranking.compilation) {
+    constexpr std::size_t most_shown = 3;
+    const auto& failures = compilation->failures;
+    notes.push_back(fmt::format("Compiled {} now and took {} from the cache; {} failed.",
+                                compilation->tried - compilation->from_cache,
+                                compilation->from_cache, failures.size()));
+    for (std::size_t i = 0; i < std::min(failures.size(), most_shown); ++i) {
+      notes.push_back(printable("Failed to compile " + to_string(failures[i].config) + ": " +
+                                failures[i].message));
+    }
+  }
+  if (ranking.results.empty()) return notes;
+  const auto any = [&](auto test) { return std::ranges::any_of(ranking.results, test); };
+  notes.emplace_back(ranking.results[0].score_is_time
+                         ? "Times are estimates from the spec's [work], and are better for "
+                           "ordering than as figures."
+                         : "The score comes from the launch alone and from rules of thumb, 1 at "
+                           "best. A [work] section picks much better.");
+  if (!ranking.quality.empty()) notes.push_back(printable(ranking.quality));
+  if (ranking.is_spread)
+    notes.emplace_back(
+        "The picks are spread: each is the best to try next if those above it are no better than "
+        "estimated. --no-spread gives the strict order.");
+  if (std::string ties = describe_ties(ranking); !ties.empty()) notes.push_back(std::move(ties));
+  if (any([](const Candidate& c) { return c.registers_origin == Origin::estimated; })) {
+    notes.emplace_back(
+        "The resources of results that were not compiled are estimates from those that were.");
+  }
+  const bool no_registers = any([](const Candidate& c) { return !c.registers(); });
+  const bool no_shared = any([](const Candidate& c) { return !c.shared_bytes(); });
+  if (no_registers || no_shared) {
+    notes.push_back(fmt::format("{} unknown, so the occupancy is an upper bound.",
+                                !no_shared      ? "Registers are"
+                                : !no_registers ? "Shared memory is"
+                                                : "Registers and shared memory are"));
+  }
+  if (any([](const Candidate& c) { return c.occupancy.needs_opt_in; })) {
+    notes.push_back(fmt::format("Shared memory above {} bytes needs the opt-in.",
+                                ranking.device.architecture.shared_bytes_per_block));
+  }
+  if (any([](const Candidate& c) { return c.cluster_fit && c.cluster_fit->layout_is_assumed; })) {
+    notes.emplace_back(
+        "Resident clusters rest on an assumed GPC layout; --gpc-layout gives a card's own.");
+  }
+  if (any([](const Candidate& c) {
+        return c.cluster_fit && c.cluster_fit->needs_non_portable_opt_in;
+      })) {
+    notes.push_back(fmt::format("Clusters above {} blocks need the non-portable opt-in.",
+                                ranking.device.architecture.max_cluster_portable));
+  }
+  return notes;
+}
+
+std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
+  std::vector<TableColumn> columns;
+  const auto add = column_adder(columns, results);
+  using Row = const Candidate&;
+  add("rank", [](Row c) { return std::to_string(c.rank); });
+  for (std::size_t p = 0; !results.empty() && p < results[0].config.size(); ++p) {
+    const Axis& axis = results[0].config.axis(p);
+    if (axis.values.size() > 1) add(axis.name, [p](Row c) { return to_string(c.config.value(p)); });
+  }
+  if (std::ranges::any_of(results, [](Row c) { return c.variants != 1; }))
+    add("variants", [](Row c) { return grouped(c.variants); });
+  add("block", [](Row c) { return describe(c.block); });
+  add("grid", [](Row c) { return describe(c.grid); });
+  if (!results.empty() && results[0].cluster_fit) {
+    add("cluster", [](Row c) { return describe(c.cluster); });
+    add("idle SMs",
+        [](Row c) { return std::to_string(c.cluster_fit.value_or(ClusterFit()).idle_sms); });
+  }
+  if (std::ranges::any_of(results, [](Row c) { return c.registers_origin >= Origin::compiled; })) {
+    add("compiled", [](Row c) { return c.registers_origin == Origin::compiled ? "yes" : "no"; });
+  }
+  add("regs", [](Row c) { return or_unknown(c.registers()); });
+  add("shared", [](Row c) { return or_unknown(c.shared_bytes()); });
+  add("blocks/SM", [](Row c) { return std::to_string(c.occupancy.active_blocks_per_sm); });
+  add("occupancy", [](Row c) {
+    return (c.occupancy_is_upper_bound() ? "<=" : "") + percent(c.occupancy.occupancy);
+  });
+  add("waves", [](Row c) { return fmt::format("{:.2f}", c.waves.waves); });
+  if (std::ranges::any_of(results, [](Row c) { return c.spilled_registers > 0; })) {
+    add("spilled", [](Row c) { return std::to_string(c.spilled_registers); });
+  }
+  const bool timed = !results.empty() && results[0].score_is_time;
+  add(timed ? "est. ms" : "score", [](Row c) { return fmt::format("{:#.5g}", c.score); });
+  if (timed) add("bottleneck", [](Row c) { return std::string(c.bottleneck()); }, true);
+  add("limited by", [](Row c) { return describe(c.occupancy.limiters()); }, true);
+  return columns;
+}
+
+void print(Output& out, const Ranking& ranking, Format format) {
+  if (format == Format::csv) return print_csv(out, ranking);
+  if (format == Format::html) return print_page(out, ranking);
+  if (format == Format::json) return print_json(out, ranking);
+  out << heading(ranking) << '\n' << describe(ranking.counts) << '\n';
+  if (ranking.results.empty()) {
+    for (const std::string& note : footnotes(ranking)) out << note << '\n';
+    return;
+  }
+  NamedValues fixed;
+  const Config& first = ranking.results[0].config;
+  for (std::size_t p = 0; p < first.size(); ++p) {
+    if (first.axis(p).values.size() == 1) fixed.push_back({first.name(p), first.value(p)});
+  }
+  if (!fixed.empty()) out << "In all of them: " << printable(to_string(fixed)) << '\n';
+  out << '\n';
+  print_table(out, table_columns(ranking.results), ranking.results.size());
+  out << '\n';
+  for (const std::string& note : footnotes(ranking)) out << note << '\n';
+}
+
+}  // namespace tune

@@ -1,0 +1,217 @@
+#include <libtune/space/arrange.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <unordered_map>
+
+namespace tune::space {
+namespace {
+
+// A set of a group's variables, by their positions in it.
+using Members = ParameterSet;
+
+// Costs are per candidate, in units of one vector operation over a column.
+constexpr double binding_cost = 4;
+constexpr double constraint_cost = 4;
+constexpr double survivor_cost = 10;
+
+class Arranger {
+ public:
+  Arranger(const Graph& graph, const Group& group, const ParameterSet& visited,
+           std::span<const NodeId> outputs)
+      : group_(group),
+        neighbours_(group.variables.size()),
+        // Planning may take about a tenth of the time of the plainest search.
+        state_budget_(static_cast<std::size_t>(std::min(group.cartesian() / 20'000, 300.0))) {
+    visited_ = members_of(visited);
+    for (const Constraint& constraint : group.constraints) {
+      const Members scope = members_of(graph[constraint.node].reads);
+      scopes_.push_back(scope);
+      for_each_member(scope, [&](std::size_t v) { neighbours_[v] |= scope; });
+    }
+    for (const NodeId id : graph.closure(outputs)) {
+      const Members scope = members_of(graph[id].reads);
+      if (scope.count() > 1) operations_[scope] += cost_of(graph[id]);
+    }
+  }
+
+  Chain chain() {
+    Members rest;
+    for (std::size_t v = 0; v < group_.variables.size(); ++v) rest.set(v);
+    Level root;
+    for (std::size_t c = 0; c < scopes_.size(); ++c) {
+      if (scopes_[c].none()) root.constraints.push_back(group_.constraints[c]);
+    }
+    attach_folds(root, rest);
+    Chain levels;
+    if (!root.constraints.empty() || !root.folds.empty()) levels.push_back(std::move(root));
+    while (rest.any()) levels.push_back(build(rest));
+    return levels;
+  }
+
+ private:
+  struct Choice {
+    double cost = 0;
+    std::size_t first = 0;
+  };
+
+  Members members_of(const ParameterSet& parameters) const {
+    Members members;
+    for (std::size_t v = 0; v < group_.variables.size(); ++v) {
+      for (const std::size_t p : group_.variables[v]->parameters) {
+        if (parameters[p]) members.set(v);
+      }
+    }
+    return members;
+  }
+
+  double rows(std::size_t v) const { return static_cast<double>(group_.variables[v]->rows); }
+
+  template <class Visit>
+  void for_each_component(Members rest, Visit visit) const {
+    while (rest.any()) {
+      Members component;
+      for (Members fresh = Members().set(rest._Find_first()); fresh.any();) {
+        component |= fresh;
+        Members reached;
+        for_each_member(fresh, [&](std::size_t v) { reached |= neighbours_[v]; });
+        fresh = reached & rest & ~component;
+      }
+      rest &= ~component;
+      visit(component);
+    }
+  }
+
+  // Variables that may go first, most promising first: those that cut the rest into much smaller
+  // independent parts, then those with few values and selective constraints close to deciding.
+  std::vector<std::size_t> candidates(const Members& rest) const {
+    const Members visited = rest & visited_;
+    const std::size_t size = rest.count();
+    std::vector<std::tuple<std::size_t, double, std::size_t>> keyed;
+    for_each_member(visited.any() ? visited : rest, [&](std::size_t v) {
+      std::size_t largest = 0;
+      for_each_component(Members(rest).reset(v), [&](const Members& component) {
+        largest = std::max(largest, component.count());
+      });
+      double growth = std::log(rows(v));
+      for (std::size_t c = 0; c < scopes_.size(); ++c) {
+        if (!scopes_[c][v]) continue;
+        growth +=
+            std::log(group_.constraints[c].pass) / static_cast<double>((scopes_[c] & rest).count());
+      }
+      keyed.emplace_back(3 * largest <= 2 * (size - 1) ? largest : size, growth, v);
+    });
+    std::ranges::sort(keyed);
+    std::vector<std::size_t> order;
+    order.reserve(keyed.size());
+    for (const auto& entry : keyed) order.push_back(std::get<2>(entry));
+    return order;
+  }
+
+  double cost_with_first(Members rest, std::size_t v) {
+    rest.reset(v);
+    double test = binding_cost;
+    double pass = 1;
+    double below = survivor_cost;
+    for (std::size_t c = 0; c < scopes_.size(); ++c) {
+      if (!scopes_[c][v] || (scopes_[c] & rest).any()) continue;
+      test += constraint_cost;
+      pass *= group_.constraints[c].pass;
+    }
+    for (const auto& [scope, count] : operations_) {
+      if (scope[v] && (scope & rest).none()) below += count;
+    }
+    for (const Members& fold : take_folds(rest)) below += choose(fold).cost;
+    if (rest.any()) below += choose(rest).cost;
+    return std::min(rows(v) * (test + pass * below), 1e290);
+  }
+
+  Choice choose(const Members& rest) {
+    if (const auto known = choices_.find(rest); known != choices_.end()) return known->second;
+    constexpr std::size_t widest_choice = 3;
+    const std::vector<std::size_t> order = candidates(rest);
+    Choice best{cost_with_first(rest, order[0]), order[0]};
+    for (std::size_t i = 1; i < std::min(order.size(), widest_choice); ++i) {
+      if (choices_.size() >= state_budget_) break;
+      const double cost = cost_with_first(rest, order[i]);
+      if (cost < best.cost) best = {cost, order[i]};
+    }
+    return choices_[rest] = best;
+  }
+
+  // Removes the components that have no visited variable.
+  std::vector<Members> take_folds(Members& rest) const {
+    std::vector<Members> folds;
+    for_each_component(rest, [&](const Members& component) {
+      if ((component & visited_).any()) return;
+      folds.push_back(component);
+      rest &= ~component;
+    });
+    return folds;
+  }
+
+  void attach_folds(Level& level, Members& rest) {
+    std::vector<Members> folds = take_folds(rest);
+    // Unfolded, the cheap ones go innermost, where they run once for each row of the others.
+    std::ranges::stable_sort(folds, std::greater{},
+                             [&](const Members& m) { return choose(m).cost; });
+    for (Members& fold : folds) level.folds.push_back(build(fold));
+  }
+
+  // The first level of `rest`, which is left holding what the chain has still to bind.
+  Level build(Members& rest) {
+    const std::size_t v = choose(rest).first;
+    rest.reset(v);
+    Level level{group_.variables[v]};
+    for (std::size_t c = 0; c < scopes_.size(); ++c) {
+      if (scopes_[c][v] && (scopes_[c] & rest).none())
+        level.constraints.push_back(group_.constraints[c]);
+    }
+    attach_folds(level, rest);
+    return level;
+  }
+
+  const Group& group_;
+  Members visited_;
+  std::vector<Members> neighbours_;
+  std::vector<Members> scopes_;
+  std::unordered_map<Members, double> operations_;
+  std::size_t state_budget_;
+  std::unordered_map<Members, Choice> choices_;
+};
+
+void unfold(const Level& level, Chain& chain) {
+  if (!level.variable->parameters.empty() || !level.constraints.empty()) {
+    chain.push_back({level.variable, level.constraints});
+  }
+  for (const Level& fold : level.folds) unfold(fold, chain);
+}
+
+}  // namespace
+
+Chain arrange(const Graph& graph, const Group& group, const ParameterSet& visited,
+              std::span<const NodeId> outputs) {
+  return Arranger(graph, group, visited, outputs).chain();
+}
+
+Chain unfolded(const Chain& chain) {
+  Chain flat;
+  for (const Level& level : chain) unfold(level, flat);
+  return flat;
+}
+
+Effort effort(std::span<const Level> chain) {
+  Effort total;
+  for (const Level& level : chain) {
+    total.rows = std::min(total.rows * static_cast<double>(level.variable->rows), 1e140);
+    total.tested += total.rows;
+    for (const Constraint& constraint : level.constraints) total.rows *= constraint.pass;
+    for (const Level& fold : level.folds) {
+      total.tested = std::min(total.tested + total.rows * effort({&fold, 1}).tested, 1e140);
+    }
+  }
+  return total;
+}
+
+}  // namespace tune::space

@@ -1,0 +1,192 @@
+#include <libtune/space/cursor.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace tune::space {
+namespace {
+
+using expr::batch_rows;
+
+enum List : std::uint8_t {
+  selected,
+  batch_parents,
+  batch_rows_list,
+  drawn_parents,
+  drawn_rows,
+  same_row
+};
+
+constexpr auto ascending = [] {
+  std::array<std::int64_t, expr::column_stride> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}();
+
+double candidates_per_parent(const Step& step, const Cursor* above, std::mt19937_64& random) {
+  if (step.variable->rows == 0) return 0;
+  Cursor cursor(step, above, above != nullptr ? above->below(step) : Range{0, step.variable->rows});
+  const double pass = cursor.sample(random);
+  double below = 0;
+  if (cursor.size() > 0) {
+    for (const Step& fold : step.folds) below += candidates_per_parent(fold, &cursor, random);
+    if (step.next) below += candidates_per_parent(*step.next, &cursor, random);
+  }
+  return std::min(static_cast<double>(step.variable->rows) * (1 + pass * below), 1e290);
+}
+
+}  // namespace
+
+Cursor::Cursor(const Step& step, const Cursor* above, Range range, Order order)
+    : step_(step),
+      above_(above),
+      range_(range),
+      across_parents_(order == Order::any && above != nullptr && above->size() >= batch_rows / 4),
+      probe_(step.probe.routine),
+      body_(step.body.routine),
+      inputs_(std::max(step.probe.sources.size(), step.body.sources.size())),
+      lists_(same_row + 1),
+      verdicts_(step.probe.output_count) {}
+
+Cursor::Slice Cursor::take_slice(Monitor& monitor) {
+  const std::size_t period = across_parents_ ? above_->size() : step_.variable->rows;
+  Slice slice{range_.begin / period, range_.begin % period,
+              std::min(batch_rows, range_.end - range_.begin)};
+  if (across_parents_) {
+    std::swap(slice.first_parent, slice.first_row);
+    slice.size = std::min(slice.size, period - slice.first_parent);
+    slice.parents = ascending.data();
+    slice.rows = lists_[same_row];
+    kernels_.repeat_index(static_cast<std::int64_t>(slice.first_row), lists_[same_row], slice.size);
+  } else {
+    slice.parents = &step_.parents[slice.first_row];
+    slice.rows = &step_.rows[slice.first_row];
+  }
+  range_.begin += slice.size;
+  monitor.tested(slice.size);
+  return slice;
+}
+
+void Cursor::run_on_slice(const Step::Stage& stage, expr::Frame& frame, const Slice& slice) {
+  const bool one_parent = slice.parents[slice.size - 1] == 0;
+  for (std::size_t i = 0; i < stage.sources.size(); ++i) {
+    const auto [imported, column] = stage.sources[i];
+    const double* first = imported ? above_->column(column) + slice.first_parent
+                                   : &step_.table[column][slice.first_row];
+    if (imported ? one_parent : across_parents_) {
+      frame.bind_constant(i, *first, inputs_[i], slice.size);
+    } else if (imported && !across_parents_) {
+      kernels_.spread(first, slice.parents, inputs_[i], slice.size);
+      frame.bind(i, inputs_[i]);
+    } else {
+      frame.bind(i, first);
+    }
+  }
+  frame.run(slice.size);
+}
+
+void Cursor::run_on_list(const Step::Stage& stage, expr::Frame& frame, const std::int64_t* parents,
+                         const std::int64_t* rows, std::size_t size) {
+  for (std::size_t i = 0; i < stage.sources.size(); ++i) {
+    const auto [imported, column] = stage.sources[i];
+    expr::gather(imported ? above_->column(column) : step_.table[column].data(),
+                 imported ? parents : rows, inputs_[i], size);
+    frame.bind(i, inputs_[i]);
+  }
+  frame.run(size);
+}
+
+std::size_t Cursor::select(std::size_t size) {
+  if (verdicts_.empty()) {
+    std::iota(lists_[selected], lists_[selected] + size, 0);
+    return size;
+  }
+  for (std::size_t i = 0; i < verdicts_.size(); ++i) verdicts_[i] = probe_.output(i);
+  return kernels_.select_nonzero(verdicts_.data(), verdicts_.size(), lists_[selected], size);
+}
+
+std::span<const std::int64_t> Cursor::probe(const Slice& slice) {
+  run_on_slice(step_.probe, probe_, slice);
+  return {lists_[selected], select(slice.size)};
+}
+
+bool Cursor::next(Monitor& monitor) {
+  compacted_ = false;
+  if (verdicts_.empty()) {
+    if (range_.begin == range_.end) return false;
+    const Slice slice = take_slice(monitor);
+    run_on_slice(step_.body, body_, slice);
+    size_ = slice.size;
+    first_parent_ = slice.first_parent;
+    parents_ = slice.parents;
+    rows_ = slice.rows;
+    return true;
+  }
+  // Survivors of several slices make up one batch, so that selective constraints do not leave
+  // the steps below with a few rows at a time.
+  std::int64_t* parents = lists_[batch_parents];
+  std::int64_t* rows = lists_[batch_rows_list];
+  std::size_t size = 0;
+  while (size < batch_rows) {
+    if (pending_.begin == pending_.end) {
+      if (range_.begin == range_.end) break;
+      probed_ = take_slice(monitor);
+      pending_ = {0, probe(probed_).size()};
+    }
+    const std::size_t taken = std::min(pending_.end - pending_.begin, batch_rows - size);
+    const std::int64_t* selection = lists_[selected] + pending_.begin;
+    const std::int64_t* slice_parents = probed_.parents;
+    const std::int64_t* slice_rows = probed_.rows;
+    const auto first_parent = static_cast<std::int64_t>(probed_.first_parent);
+    for (std::size_t i = 0; i < taken; ++i) {
+      const std::int64_t candidate = selection[i];
+      parents[size + i] = first_parent + slice_parents[candidate];
+      rows[size + i] = slice_rows[candidate];
+    }
+    size += taken;
+    pending_.begin += taken;
+  }
+  size_ = size;
+  parents_ = parents;
+  rows_ = rows;
+  if (size > 0) run_on_list(step_.body, body_, parents, rows, size);
+  return size > 0;
+}
+
+double Cursor::sample(std::mt19937_64& random) {
+  constexpr std::size_t most_draws = 1024 * batch_rows;
+  std::size_t drawn = 0;
+  std::size_t survived = 0;
+  for (size_ = 0; size_ < batch_rows && drawn < most_draws; drawn += batch_rows) {
+    for (std::size_t i = 0; i < batch_rows; ++i) {
+      const std::size_t candidate = random() % range_.end;
+      lists_[drawn_parents][i] = static_cast<std::int64_t>(candidate / step_.variable->rows);
+      lists_[drawn_rows][i] = static_cast<std::int64_t>(candidate % step_.variable->rows);
+    }
+    run_on_list(step_.probe, probe_, lists_[drawn_parents], lists_[drawn_rows], batch_rows);
+    const std::size_t found = select(batch_rows);
+    const std::size_t taken = std::min(found, batch_rows - size_);
+    expr::gather(lists_[drawn_parents], lists_[selected], lists_[batch_parents] + size_, taken);
+    expr::gather(lists_[drawn_rows], lists_[selected], lists_[batch_rows_list] + size_, taken);
+    survived += found;
+    size_ += taken;
+  }
+  run_on_list(step_.body, body_, lists_[batch_parents], lists_[batch_rows_list], size_);
+  return static_cast<double>(survived) / static_cast<double>(drawn);
+}
+
+void Cursor::keep(const std::int64_t* selection, std::size_t size) {
+  if (!kept_) kept_.emplace(step_.body.output_count);
+  for (std::size_t i = 0; i < step_.body.output_count; ++i) {
+    expr::gather(body_.output(i), selection, (*kept_)[i], size);
+  }
+  compacted_ = true;
+  size_ = size;
+}
+
+double estimate_candidates(const Plan& plan) {
+  std::mt19937_64 random;  // the same estimate on every run
+  return candidates_per_parent(plan.root, nullptr, random);
+}
+
+}  // namespace tune::space

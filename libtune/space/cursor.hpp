@@ -1,0 +1,100 @@
+#pragma once
+
+#include <libtune/space/monitor.hpp>
+#include <libtune/space/step.hpp>
+
+#include <optional>
+#include <random>
+
+namespace tune::space {
+
+/// Candidates of a step, by number.
+struct Range {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+enum class Order : std::uint8_t { in_sequence, any };
+
+/// Runs one step over a range of its candidates, and gives the survivors a batch at a time.
+class Cursor {
+ public:
+  /// `above` holds the parents; it is null for a plan's root.
+  Cursor(const Step& step, const Cursor* above, Range range, Order order = Order::in_sequence);
+
+  /// Moves to the next batch. False when there is none.
+  bool next(Monitor& monitor);
+  /// In place of next(), where only the survivors matter: calls visit(row, first parent, offsets of
+  /// the parents under which that row survives). False, with nothing done, if the order does not
+  /// allow it.
+  template <class Visit>
+  bool probe_by_row(Monitor& monitor, Visit visit) {
+    while (across_parents_ && range_.begin < range_.end) {
+      const Slice slice = take_slice(monitor);
+      visit(slice.first_row, slice.first_parent, probe(slice));
+    }
+    return across_parents_;
+  }
+  /// Fills the batch with survivors drawn at random instead. Returns the share that survived.
+  double sample(std::mt19937_64& random);
+  /// Drops all but these rows from the columns. `parents` and `rows` no longer apply after it.
+  void keep(const std::int64_t* selection, std::size_t size);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const double* column(std::size_t i) const {
+    return compacted_ ? (*kept_)[i] : body_.output(i);
+  }
+  /// A survivor's parent is first_parent() + parents()[i]; its row of the variable is rows()[i].
+  [[nodiscard]] std::size_t first_parent() const { return first_parent_; }
+  [[nodiscard]] const std::int64_t* parents() const { return parents_; }
+  [[nodiscard]] const std::int64_t* rows() const { return rows_; }
+
+  /// All candidates of a step below, under the present batch.
+  [[nodiscard]] Range below(const Step& step) const { return {0, size_ * step.variable->rows}; }
+
+ private:
+  /// Consecutive candidates. Candidate i has parent first_parent + parents[i] and row rows[i].
+  struct Slice {
+    std::size_t first_parent = 0;
+    std::size_t first_row = 0;
+    std::size_t size = 0;
+    const std::int64_t* parents = nullptr;
+    const std::int64_t* rows = nullptr;
+  };
+
+  Slice take_slice(Monitor& monitor);
+  void run_on_slice(const Step::Stage& stage, expr::Frame& frame, const Slice& slice);
+  void run_on_list(const Step::Stage& stage, expr::Frame& frame, const std::int64_t* parents,
+                   const std::int64_t* rows, std::size_t size);
+  std::size_t select(std::size_t size);
+  std::span<const std::int64_t> probe(const Slice& slice);
+
+  const Step& step_;
+  const Cursor* above_;
+  Range range_;
+  /// Candidates are numbered row * parents + parent instead. A slice is then one row under many
+  /// parents, so the columns above serve as they are and the row's values are constants.
+  bool across_parents_;
+  const expr::SimdKernels& kernels_ = expr::simd_kernels();
+  expr::Frame probe_;
+  expr::Frame body_;
+  expr::Scratch<double> inputs_;
+  expr::Scratch<std::int64_t> lists_;
+  mutable std::optional<expr::Scratch<double>> kept_;
+  std::vector<const double*> verdicts_;
+
+  // Survivors of the latest slice that have not gone into a batch yet.
+  Slice probed_;
+  Range pending_;
+
+  std::size_t size_ = 0;
+  std::size_t first_parent_ = 0;
+  const std::int64_t* parents_ = nullptr;
+  const std::int64_t* rows_ = nullptr;
+  bool compacted_ = false;
+};
+
+/// Estimates the candidates that a walk of the plan tests, by following random survivors down.
+double estimate_candidates(const Plan& plan);
+
+}  // namespace tune::space

@@ -1,0 +1,149 @@
+#include <libtune/space/tally.hpp>
+
+#include <libtune/base/error.hpp>
+#include <libtune/space/walk.hpp>
+
+#include <fmt/format.h>
+
+#include <random>
+#include <set>
+
+namespace tune::space {
+namespace {
+
+template <class Key>
+struct Request {
+  Key offset;
+  std::uint32_t* indices;
+};
+
+// Finds the requested configurations among those below one row of the step above. Requests that
+// share a path share its counting, so any number of them costs a few counts of the group.
+template <class Key>
+void descend(const Walk<TallyAlgebra<Key>>& walk, const Step& step, const Cursor* above,
+             std::size_t parent, std::vector<Request<Key>> requests, Monitor& monitor) {
+  using Tally = typename TallyAlgebra<Key>::Element;
+  std::sort(requests.begin(), requests.end(),
+            [](const auto& a, const auto& b) { return a.offset < b.offset; });
+  const Variable& variable = *step.variable;
+  Cursor cursor(step, above, {parent * variable.rows, (parent + 1) * variable.rows});
+  auto request = requests.begin();
+  Key passed = 0;
+  while (request != requests.end() && cursor.next(monitor)) {
+    std::vector<std::vector<Tally>> sums(step.folds.size(), std::vector<Tally>(cursor.size()));
+    for (std::size_t f = 0; f < sums.size(); ++f) {
+      walk.fold(step.folds[f], cursor, cursor.below(step.folds[f]), sums[f].data());
+    }
+    for (std::size_t i = 0; i < cursor.size(); ++i) {
+      Key count = 1;
+      for (const auto& sum : sums) count *= sum[i].count;
+      std::vector<std::vector<Request<Key>>> inner;
+      for (; request != requests.end() && request->offset < passed + count; ++request) {
+        for (std::size_t p = 0; p < variable.parameters.size(); ++p) {
+          request->indices[variable.parameters[p]] =
+              variable.indices[p][static_cast<std::size_t>(cursor.rows()[i])];
+        }
+        inner.resize(sums.size());
+        Key rest = request->offset - passed;
+        for (std::size_t f = sums.size(); f-- > 0; rest /= sums[f][i].count) {
+          inner[f].push_back({rest % sums[f][i].count, request->indices});
+        }
+      }
+      for (std::size_t f = 0; f < inner.size(); ++f) {
+        descend(walk, step.folds[f], &cursor, i, std::move(inner[f]), monitor);
+      }
+      passed += count;
+    }
+  }
+}
+
+// Written out because the standard distributions differ between libraries, and stop at 64 bits.
+Wide draw_below(const Wide& limit, std::mt19937_64& random) {
+  Wide draw = random();
+  for (Wide reach = 1; reach < limit; reach <<= 64) draw = (draw << 64) + random();
+  return draw % limit;
+}
+
+}  // namespace
+
+Count tally(const Graph& graph, const Group& group, Monitor& monitor,
+            std::span<std::uint32_t> first) {
+  if (group.cartesian() == 0) return 0;
+  const KeyLayout layout({&group, 1});
+  if (group.constraints.empty() && layout.fields.size() == 1) {
+    first[layout.fields[0].parameter] = layout.fields[0].indices[0];
+    return group.variables[0]->rows;
+  }
+  return with_key_type(layout, [&]<class Key>(const Key&) {
+    const auto total =
+        Walk<TallyAlgebra<Key>>(graph, arrange(graph, group), layout, monitor).total();
+    if (total.count != 0) unpack(layout, total.first, first);
+    return to_count(total.count);
+  });
+}
+
+Count tally(const Graph& graph, std::span<const Group> groups, Monitor& monitor,
+            std::span<std::uint32_t> first) {
+  // Small groups first: an empty one settles the matter.
+  std::vector<const Group*> by_size;
+  for (const Group& group : groups) by_size.push_back(&group);
+  std::ranges::stable_sort(by_size, {}, &Group::cartesian);
+  Count product = 1;
+  for (const Group* group : by_size) {
+    if (product != 0) product = product * tally(graph, *group, monitor, first);
+  }
+  return product;
+}
+
+std::vector<std::vector<std::uint32_t>> locate(const Graph& graph, std::span<const Group> groups,
+                                               std::size_t parameter_count,
+                                               std::span<const Count> positions, Monitor& monitor) {
+  std::vector<std::uint32_t> unused(parameter_count);
+  std::vector<std::vector<std::uint32_t>> found(positions.size(), unused);
+  std::vector<Wide> counts;
+  Wide total = 1;
+  for (const Group& group : groups)
+    total *= counts.emplace_back(to_wide(tally(graph, group, monitor, unused)));
+  std::vector<Wide> rests;
+  for (const Count& position : positions) {
+    if (rests.emplace_back(to_wide(position)) >= total) {
+      throw Error("there is no configuration at index " + to_string(position) + "; the space has " +
+                  total.str());
+    }
+  }
+  for (std::size_t g = groups.size(); g-- > 0 && !positions.empty();) {
+    const KeyLayout layout({&groups[g], 1});
+    with_key_type(layout, [&]<class Key>(const Key&) {
+      std::vector<Request<Key>> requests;
+      for (std::size_t i = 0; i < rests.size(); ++i) {
+        requests.push_back({static_cast<Key>(rests[i] % counts[g]), found[i].data()});
+        rests[i] /= counts[g];
+      }
+      const Walk<TallyAlgebra<Key>> walk(graph, arrange(graph, groups[g]), layout, monitor);
+      walk.in_pass([&] { descend(walk, walk.root(), nullptr, 0, std::move(requests), monitor); });
+    });
+  }
+  return found;
+}
+
+std::vector<std::vector<std::uint32_t>> sample(const Graph& graph, std::span<const Group> groups,
+                                               std::size_t parameter_count, std::size_t size,
+                                               std::uint64_t seed, Monitor& monitor) {
+  std::vector<std::uint32_t> unused(parameter_count);
+  const Wide total = to_wide(tally(graph, groups, monitor, unused));
+  const Wide wanted = std::min(total, Wide(size));
+  if (wanted > limits::results)
+    throw Error(fmt::format("a sample is limited to {} configurations", limits::results));
+  // Floyd's method: exactly one draw for each member, however full the sample is.
+  std::mt19937_64 random(seed);
+  std::set<Wide> chosen;
+  for (Wide last = total - wanted; last < total; ++last) {
+    if (!chosen.insert(draw_below(last + 1, random)).second) chosen.insert(last);
+  }
+  std::vector<Count> positions;
+  positions.reserve(chosen.size());
+  for (const Wide& position : chosen) positions.push_back(to_count(position));
+  return locate(graph, groups, parameter_count, positions, monitor);
+}
+
+}  // namespace tune::space

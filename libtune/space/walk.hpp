@@ -1,0 +1,259 @@
+#pragma once
+
+#include <libtune/space/algebra.hpp>
+#include <libtune/space/cursor.hpp>
+#include <libtune/space/key.hpp>
+
+#include <array>
+#include <functional>
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace tune::space {
+
+/// Runs a chain, and works out an element of an algebra for each row of its last level.
+template <class Algebra>
+class Walk {
+ public:
+  using Element = typename Algebra::Element;
+
+  /// A batch of a step's rows. Their elements are worked out only if asked for, since a ranker
+  /// needs those of few rows.
+  class Rows {
+   public:
+    Rows(const Walk& walk, const Step& step, const Cursor& cursor, const Element* inherited)
+        : algebra_(walk.algebra_),
+          own_(walk.own_[step.number].data()),
+          cursor_(cursor),
+          inherited_(inherited) {}
+
+    [[nodiscard]] std::size_t size() const { return cursor_.size(); }
+    [[nodiscard]] const double* column(std::size_t i) const { return cursor_.column(i); }
+    [[nodiscard]] Element operator[](std::size_t i) const {
+      if (filled_) return elements_[i];
+      return algebra_.times(parent_elements()[cursor_.parents()[i]], own_[cursor_.rows()[i]]);
+    }
+    /// All of them, padded as a column is.
+    Element* elements() {
+      if (std::exchange(filled_, true)) return elements_.data();
+      elements_.resize(size() + expr::simd_padding);
+      const Element* from_parent = parent_elements();
+      const std::int64_t* parents = cursor_.parents();
+      const std::int64_t* rows = cursor_.rows();
+      const Element* own = own_;
+      Element* out = elements_.data();
+      for (std::size_t i = 0, end = size(); i < end; ++i)
+        out[i] = algebra_.times(from_parent[parents[i]], own[rows[i]]);
+      return out;
+    }
+    void forget() { filled_ = false; }
+
+   private:
+    [[nodiscard]] const Element* parent_elements() const {
+      return inherited_ + cursor_.first_parent();
+    }
+
+    const Algebra& algebra_;
+    const Element* own_;
+    const Cursor& cursor_;
+    const Element* inherited_;
+    std::vector<Element> elements_;
+    bool filled_ = false;
+  };
+
+  using Visit = std::function<void(Rows&)>;
+  /// The elements of the rows of variables that stand for a whole group.
+  using Stored = std::map<const Variable*, std::vector<Element>>;
+
+  Walk(const Graph& graph, const Chain& chain, const KeyLayout& layout, Monitor& monitor,
+       std::span<const NodeId> outputs = {}, Stored stored = {}, Algebra algebra = {})
+      : plan_(compile(graph, chain, outputs)),
+        monitor_(monitor),
+        algebra_(algebra),
+        own_(plan_.step_count) {
+    prepare(plan_.root, layout, stored);
+  }
+
+  /// In any order, `visit` is called from several threads at once.
+  void run(Order order, const Visit& visit) const {
+    const Element start = Algebra::single(0);
+    in_pass(
+        [&] { follow(plan_.root, nullptr, &start, {0, plan_.root.variable->rows}, order, visit); });
+  }
+
+  /// The sum over a chain that has only folds.
+  [[nodiscard]] Element total() const {
+    Element sum{};
+    run(Order::in_sequence, [&](Rows& rows) { sum = rows[0]; });
+    return sum;
+  }
+
+  /// Adds the element of each candidate, with all that is folded below it, to its parent's sum.
+  void fold(const Step& step, const Cursor& above, Range range, Element* sums) const {
+    if (const auto middle = split_point(step, range)) {
+      std::vector<Element> others(above.size());
+      Monitor::fork([&] { fold(step, above, {range.begin, *middle}, sums); },
+                    [&] { fold(step, above, {*middle, range.end}, others.data()); });
+      for (std::size_t i = 0; i < others.size(); ++i) algebra_.add(sums[i], others[i]);
+      return;
+    }
+    Cursor cursor(step, &above, range, Order::any);
+    const Element* own = own_[step.number].data();
+    const auto add_row = [&](std::size_t row, std::size_t first_parent,
+                             std::span<const std::int64_t> parents) {
+      const Element element = own[row];
+      Element* parent_sums = sums + first_parent;
+      for (const std::int64_t parent : parents) algebra_.add(parent_sums[parent], element);
+    };
+    if (step.folds.empty() && cursor.probe_by_row(monitor_, add_row)) return;
+    std::vector<Element> elements;
+    while (cursor.next(monitor_)) {
+      Element* parent_sums = sums + cursor.first_parent();
+      const std::int64_t* parents = cursor.parents();
+      const std::int64_t* rows = cursor.rows();
+      const std::size_t size = cursor.size();
+      if (step.folds.empty()) {
+        add_to_parents(parent_sums, parents, size,
+                       [=](std::size_t i) -> auto& { return own[rows[i]]; });
+        continue;
+      }
+      elements.resize(size);
+      expr::gather(own, rows, elements.data(), size);
+      multiply_by_folds(step, cursor, elements.data());
+      add_to_parents(parent_sums, parents, size,
+                     [&](std::size_t i) -> auto& { return elements[i]; });
+    }
+  }
+
+  void in_pass(const std::function<void()>& pass) const {
+    monitor_.run_pass(pass, [this] { return estimate_candidates(plan_); });
+  }
+  [[nodiscard]] const Step& root() const { return plan_.root; }
+
+ private:
+  // About a tenth of a millisecond: far more than a task costs, and little to leave a core idle
+  // for.
+  static constexpr double task_cost = 1e6;
+
+  void prepare(const Step& step, const KeyLayout& layout, Stored& stored) {
+    auto& own = own_[step.number];
+    if (const auto found = stored.find(step.variable.get()); found != stored.end()) {
+      own = std::move(found->second);
+    } else {
+      for (const auto& key : keys_of<typename Algebra::Key>(layout, *step.variable)) {
+        own.push_back(Algebra::single(key));
+      }
+    }
+    for (const Step& child : step.folds) prepare(child, layout, stored);
+    if (step.next) prepare(*step.next, layout, stored);
+  }
+
+  [[nodiscard]] std::optional<std::size_t> split_point(const Step& step, Range range) const {
+    const std::size_t size = range.end - range.begin;
+    if (!monitor_.parallel() || size <= expr::batch_rows ||
+        static_cast<double>(size) * step.cost < task_cost) {
+      return std::nullopt;
+    }
+    return range.begin + (size / expr::batch_rows + 1) / 2 * expr::batch_rows;
+  }
+
+  // Where rows of one parent come together, its sum can stay in registers.
+  template <class ElementAt>
+  void add_to_parents(Element* sums, const std::int64_t* parents, std::size_t size,
+                      ElementAt element_at) const {
+    for (std::size_t i = 0; i < size;) {
+      const std::int64_t parent = parents[i];
+      Element sum = std::move(sums[parent]);
+      for (; i < size && parents[i] == parent; ++i) algebra_.add(sum, element_at(i));
+      sums[parent] = std::move(sum);
+    }
+  }
+
+  void multiply_by_folds(const Step& step, const Cursor& cursor, Element* elements) const {
+    std::vector<Element> sums;
+    for (const Step& child : step.folds) {
+      sums.assign(cursor.size(), {});
+      fold(child, cursor, cursor.below(child), sums.data());
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        elements[i] = algebra_.times(elements[i], sums[i]);
+    }
+  }
+
+  static void drop_empty(Cursor& cursor, Element* elements) {
+    std::array<std::int64_t, expr::batch_rows> kept;
+    std::size_t size = 0;
+    for (std::size_t i = 0; i < cursor.size(); ++i) {
+      kept[size] = static_cast<std::int64_t>(i);
+      size += Algebra::empty(elements[i]) ? 0 : 1;
+    }
+    if (size == cursor.size()) return;
+    expr::gather(elements, kept.data(), elements, size);
+    cursor.keep(kept.data(), size);
+  }
+
+  void follow(const Step& step, const Cursor* above, const Element* inherited, Range range,
+              Order order, const Visit& visit) const {
+    if (const auto middle = order == Order::any ? split_point(step, range) : std::nullopt) {
+      Monitor::fork([&] { follow(step, above, inherited, {range.begin, *middle}, order, visit); },
+                    [&] { follow(step, above, inherited, {*middle, range.end}, order, visit); });
+      return;
+    }
+    Cursor cursor(step, above, range, order);
+    for (Rows rows(*this, step, cursor, inherited); cursor.next(monitor_); rows.forget()) {
+      if constexpr (Algebra::can_fold) {
+        if (!step.folds.empty()) {
+          multiply_by_folds(step, cursor, rows.elements());
+          drop_empty(cursor, rows.elements());
+        }
+      }
+      if (cursor.size() == 0) continue;
+      if (step.next) {
+        follow(*step.next, &cursor, rows.elements(), cursor.below(*step.next), order, visit);
+      } else {
+        visit(rows);
+      }
+    }
+  }
+
+  Plan plan_;
+  Monitor& monitor_;
+  Algebra algebra_;
+  std::vector<std::vector<Element>> own_;  // by step, for each row of its variable
+};
+
+/// The elements of all of a chain's rows in order, or nothing if there are more than `most`.
+template <class Algebra>
+std::optional<std::vector<typename Algebra::Element>> collect(const Graph& graph,
+                                                              const Chain& chain,
+                                                              const KeyLayout& layout,
+                                                              Monitor& monitor, std::size_t most) {
+  struct TooMany {};
+  std::vector<typename Algebra::Element> rows;
+  try {
+    Walk<Algebra>(graph, chain, layout, monitor).run(Order::in_sequence, [&](auto& batch) {
+      rows.insert(rows.end(), batch.elements(), batch.elements() + batch.size());
+      if (rows.size() > most) throw TooMany{};
+    });
+  } catch (const TooMany&) {
+    return std::nullopt;
+  }
+  return rows;
+}
+
+/// Makes a short chain into one level with a row for each of its rows, so that it is not searched
+/// again under every row of the chains outside it. A long chain is left as it is.
+template <class Algebra>
+void tabulate(const Graph& graph, Chain& chain, const KeyLayout& layout, Monitor& monitor,
+              typename Walk<Algebra>::Stored& stored) {
+  constexpr std::size_t most_rows = 1 << 15;
+  if (chain.size() == 1 && chain[0].constraints.empty() && chain[0].folds.empty()) return;
+  auto rows = collect<Algebra>(graph, chain, layout, monitor, most_rows);
+  if (!rows) return;
+  ParameterSet parameters;
+  for (const Level& level : chain) parameters |= level.variable->parameter_set();
+  chain = {Level{variable_of(layout, parameters, *rows, Algebra::first)}};
+  stored[chain[0].variable.get()] = std::move(*rows);
+}
+
+}  // namespace tune::space

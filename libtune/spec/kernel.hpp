@@ -1,0 +1,123 @@
+#pragma once
+
+#include <libtune/expr/expression.hpp>
+#include <libtune/space/description.hpp>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tune {
+
+/// Expressions by key. A key that is left out has a default; docs/model.md lists them.
+using WorkFacts = std::map<std::string, Expression, std::less<>>;
+
+inline constexpr std::array<std::string_view, 17> work_keys{"steps",
+                                                            "stages",
+                                                            "round_trips",
+                                                            "barriers",
+                                                            "independent",
+                                                            "fp32",
+                                                            "fp64",
+                                                            "fp16",
+                                                            "integer",
+                                                            "special",
+                                                            "tensor_fp16",
+                                                            "tensor_tf32",
+                                                            "tensor_8bit",
+                                                            "tensor_async",
+                                                            "footprint_bytes",
+                                                            "dram_bytes",
+                                                            "spilled_registers"};
+
+inline constexpr std::array<std::string_view, 5> access_keys{"count", "bytes", "stride",
+                                                             "row_stride", "row_threads"};
+
+/// One load or store instruction of a kernel, or several with the same pattern.
+struct Access {
+  enum class Kind : std::uint8_t { global_load, global_store, shared_load, shared_store };
+
+  Kind kind = Kind::global_load;
+  /// It is outside the main loop.
+  bool once = false;
+  WorkFacts facts{};
+
+  bool operator==(const Access&) const = default;
+};
+
+/// What a block does, as read off the kernel's source.
+struct WorkDescription {
+  WorkFacts facts{};
+  std::vector<Access> accesses{};
+
+  [[nodiscard]] bool empty() const { return facts.empty() && accesses.empty(); }
+  bool operator==(const WorkDescription&) const = default;
+};
+
+/// One to three expressions each, x first. A dimension that is left out is 1.
+struct LaunchDescription {
+  std::vector<Expression> block{};
+  /// In blocks.
+  std::vector<Expression> grid{};
+  /// In blocks. Empty for a launch without clusters.
+  std::vector<Expression> cluster{};
+
+  bool operator==(const LaunchDescription&) const = default;
+};
+
+/// Expressions for the fields of a Block. Registers and shared memory that are left out are
+/// unknown.
+struct ResourceDescription {
+  std::optional<Expression> registers{};
+  std::optional<Expression> static_shared_bytes{};
+  std::optional<Expression> dynamic_shared_bytes{};
+  std::optional<Expression> barriers{};
+  std::optional<Expression> carveout{};
+  std::optional<Expression> max_threads{};
+  std::optional<Expression> accumulator_registers{};
+  std::optional<Expression> scalar_registers{};
+
+  bool operator==(const ResourceDescription&) const = default;
+};
+
+/// Where the CUDA code is. Paths are absolute, or relative to the working directory.
+struct SourceDescription {
+  std::string file{};
+  /// With any template arguments, which may be parameters. Empty if the file has just one.
+  std::string kernel{};
+  std::vector<std::string> options{};
+  std::vector<std::string> include{};
+  /// Macros, beyond one for each parameter.
+  std::vector<NamedExpression> defines{};
+  std::string language = "CUDA";
+  SourcePosition position{};
+
+  bool operator==(const SourceDescription&) const = default;
+};
+
+/// A kernel, as its spec describes it.
+struct Kernel {
+  std::string name{};
+  /// The spec that it was read from, for messages.
+  std::string file{};
+  SpaceDescription space{};
+  LaunchDescription launch{};
+  ResourceDescription resources{};
+  /// If it is empty, the score comes from the launch alone.
+  WorkDescription work{};
+  SourceDescription source{};
+  /// What is known of how good its rankings are, to be shown with them.
+  std::string quality{};
+
+  bool operator==(const Kernel&) const = default;
+};
+
+/// The kernel with these values as its one given row.
+Kernel restricted_to(Kernel kernel, const NamedValues& values);
+
+}  // namespace tune
