@@ -9,6 +9,8 @@ option(TUNE_BUILD_FUZZER "Build the fuzzer, with Clang" OFF)
 option(TUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(TUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
+set(TUNE_NOTICES "" CACHE PATH "A folder of the libraries' notices, for packages to carry")
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -16,6 +18,7 @@ endif()
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -26,7 +29,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
 # A project that includes this one often sets no build type.
 add_compile_options($<$<CONFIG:>:-O2>)
 if(TUNE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+                      -DTUNE_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -2,5 +2,6 @@ file(GLOB sources CONFIGURE_DEPENDS tune/*.cpp service/*.cpp)
 add_executable(tune ${sources})
 tune_unity(tune)
 set_source_files_properties(service/http.cpp service/memory.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-tune_embed(tune openapi.inc apps/service/openapi.json)
-target_link_libraries(tune PRIVATE libtune::libtune Boost::program_options fmt::fmt)
+
+target_link_libraries(tune PRIVATE libtune::libtune Boost::headers fmt::fmt
+                      nlohmann_json::nlohmann_json)

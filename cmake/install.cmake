@@ -12,8 +12,14 @@ install(FILES ${reference}/tune DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-comple
 
 install(TARGETS tune)
 install(TARGETS libtune EXPORT libtune INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY libtune TYPE INCLUDE FILES_MATCHING PATTERN *.hpp
-        REGEX "/(detail|data|templates)$" EXCLUDE)
+file(STRINGS cmake/public_headers.txt public_headers)
+foreach(header IN LISTS public_headers)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${folder})
+endforeach()
+if(TUNE_NOTICES)
+  install(DIRECTORY ${TUNE_NOTICES}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices)
+endif()
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/libtune)
 install(EXPORT libtune NAMESPACE libtune:: FILE targets.cmake DESTINATION ${package})

@@ -1,5 +1,5 @@
 include(CMakeFindDependencyMacro)
-foreach(dependency fmt SQLite3 TBB tomlplusplus ZLIB)
+foreach(dependency fmt TBB tomlplusplus ZLIB)
   find_dependency(${dependency})
 endforeach()
 find_dependency(ICU COMPONENTS uc)

@@ -1,7 +1,10 @@
 #pragma once
 
-// All that the main job needs.
+// The whole public interface; docs/cpp.md describes it.
+#include <libtune/base/version.hpp>
+#include <libtune/cuda/compiler.hpp>
 #include <libtune/device/catalogue.hpp>
+#include <libtune/occupancy/batch.hpp>
 #include <libtune/occupancy/launch.hpp>
 #include <libtune/rank/cover.hpp>
 #include <libtune/rank/explain.hpp>

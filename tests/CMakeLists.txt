@@ -11,4 +11,5 @@ target_link_libraries(tune_tests PRIVATE libtune::libtune tune_oracle GTest::gmo
 add_dependencies(tune_tests tune)
 
 include(GoogleTest)
-gtest_discover_tests(tune_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+gtest_discover_tests(tune_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600
+  ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

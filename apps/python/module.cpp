@@ -1,82 +1,24 @@
-#include <libtune/api/request.hpp>
+#include <libtune/api/device_options.hpp>
+#include <libtune/api/kernel_options.hpp>
+#include <libtune/api/search_options.hpp>
+#include <libtune/api/stage_options.hpp>
 #include <libtune/base/version.hpp>
-#include <libtune/binary/compiled_kernel.hpp>
-#include <libtune/measure/validate.hpp>
+#include <libtune/binary/parse.hpp>
 #include <libtune/report/print_ranking.hpp>
 #include <libtune/report/print_search.hpp>
-#include <libtune/report/print_validation.hpp>
-#include <libtune/study/benchmark.hpp>
+#include <libtune/spec/kernel_record.hpp>
 #include <libtune/tune.hpp>
 
-#include "records.hpp"
+#include "calls.hpp"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
-#include <unistd.h>
-
-#include <atomic>
-#include <csignal>
 
 namespace tune::python {
 namespace {
-
-const std::string arguments_name = "arguments";
-nb::handle record_type;
-
-// Python notices a signal only on its main thread, and progress is reported from any.
-class InterruptWatch {
- public:
-  InterruptWatch() : watching_(gettid() == getpid()) {
-    if (watching_) sigaction(SIGINT, nullptr, &pythons_);
-    watching_ = watching_ && pythons_.sa_handler != SIG_DFL && pythons_.sa_handler != SIG_IGN &&
-                (pythons_.sa_flags & SA_SIGINFO) == 0;
-    if (!watching_) return;
-    struct sigaction ours = pythons_;
-    ours.sa_handler = [](int signal) { interrupted = true, pythons_.sa_handler(signal); };
-    sigaction(SIGINT, &ours, nullptr);
-  }
-  InterruptWatch(const InterruptWatch&) = delete;
-  InterruptWatch& operator=(const InterruptWatch&) = delete;
-  ~InterruptWatch() {
-    if (watching_) sigaction(SIGINT, &pythons_, nullptr), interrupted = false;
-  }
-
-  static inline std::atomic<bool> interrupted = false;
-
- private:
-  static inline struct sigaction pythons_{};
-  bool watching_;
-};
-
-RequestRules rules_of(int threads) {
-  return {.may_read_files = true, .run = {.threads = threads, .on_progress = [](const Progress&) {
-                                            return !InterruptWatch::interrupted;
-                                          }}};
-}
-
-// Calls `job` with the arguments, and without the GIL.
-template <class Job>
-auto released(nb::handle arguments, const Job& job) try {
-  const Document document = document_of(arguments);
-  const InterruptWatch watch;
-  const nb::gil_scoped_release release;
-  return job(Field(document, arguments_name));
-} catch (const Cancelled&) {
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  throw;
-}
-
-template <class Write>
-nb::object recorded(nb::handle arguments, const Write& write) {
-  return nb::steal(released(arguments, [&](const Field& request) {
-    ObjectWriter writer(record_type);
-    write(request, writer);
-    return writer.release();
-  }));
-}
 
 std::vector<std::vector<Value>> rows_of(const std::vector<Config>& configs) {
   std::vector<std::vector<Value>> rows(configs.size());
@@ -86,49 +28,83 @@ std::vector<std::vector<Value>> rows_of(const std::vector<Config>& configs) {
   return rows;
 }
 
-void answer_validate(const Field& request, const RequestRules& rules, RecordWriter& writer) {
-  const Device device = device_in(request, rules);
-  std::vector<std::string> notices;
-  const auto problems =
-      load_measured(kernel_in(request, rules), device_facts(device), request.at("measured").text(),
-                    [&](const std::string& text) { notices.push_back(text); });
-  write_fields(writer, validate(problems, device, {.run = rules.run}));
-  writer.field("notices", notices);
+// For each keyword, its name and its help.
+std::vector<std::pair<std::string, std::string>> keywords_of(const api::Options& options) {
+  std::vector<std::pair<std::string, std::string>> keywords;
+  for (const api::Option* option : options) {
+    if (reaches(*option, api::Interface::python)) keywords.emplace_back(option->name, option->help);
+  }
+  return keywords;
 }
 
-void bind_answers(nb::module_& m) {
-  using Answer = void (*)(const Field&, const RequestRules&, RecordWriter&);
-  const std::initializer_list<std::pair<const char*, Answer>> answers{
-      {"occupancy", answer_occupancy},
-      {"rank", answer_rank},
-      {"batch", answer_batch},
-      {"explain", answer_explain},
-      {"validate", answer_validate},
-      {"devices", answer_devices},
-      {"spec", [](const Field& request, const RequestRules& rules,
-                  RecordWriter& writer) { write_fields(writer, kernel_in(request, rules)); }},
-      {"portable", [](const Field& request, const RequestRules& rules, RecordWriter& writer) {
-         write_request(writer, kernel_in(request, rules), device_in(request, rules));
-       }}};
-  for (const auto& entry : answers) {
-    m.def(entry.first, [answer = entry.second](nb::handle arguments, int threads) {
-      return recorded(arguments, [&](const Field& request, RecordWriter& writer) {
-        answer(request, rules_of(threads), writer);
-      });
-    });
+template <class Write>
+nb::object answered(const api::Options& options, nb::handle arguments, nb::handle compiler,
+                    const Write& write) {
+  return nb::steal(requested(options, arguments, compiler, [&](const api::Request& request) {
+    ObjectWriter writer(record_type);
+    write(request, writer);
+    return writer.release();
+  }));
+}
+
+void bind_commands(nb::module_& m) {
+  const nb::dict keywords;
+  for (const api::Command* command :
+       {&api::occupancy_command(), &api::rank_command(), &api::batch_command(),
+        &api::explain_command(), &api::validate_command(), &api::devices_command()}) {
+    const std::string name(command->name);
+    keywords[name.c_str()] = keywords_of(command->options);
+    const auto run = [command](nb::handle arguments, nb::handle compiler) {
+      return answered(command->options, arguments, compiler,
+                      [&](const api::Request& request, RecordWriter& writer) {
+                        command->run(request, {.record = &writer});
+                      });
+    };
+    m.def(name.c_str(), run, nb::arg("request"), nb::arg("compiler") = nb::none());
   }
+  keywords["search"] = keywords_of(api::search_options());
+  keywords["space"] = keywords_of(api::space_command().options);
+  m.attr("keywords") = keywords;
+}
+
+void bind_specs(nb::module_& m) {
+  static const api::Options of_spec = api::joined({{&api::spec_option}, api::kernel_options()});
+  static const api::Options of_portable = api::joined({of_spec, api::device_options()});
+  m.attr("keywords")["spec"] = keywords_of(of_spec);
+  m.attr("keywords")["portable"] = keywords_of(of_portable);
+  m.def("spec", [](nb::handle arguments) {
+    return answered(
+        of_spec, arguments, nb::none(), [](const api::Request& request, RecordWriter& writer) {
+          write_fields(writer, kernel_from_spec(request, request.at(api::spec_option), {}));
+        });
+  });
+  m.def("portable", [](nb::handle arguments) {
+    return answered(of_portable, arguments, nb::none(),
+                    [](const api::Request& request, RecordWriter& writer) {
+                      const Device device = device_of(request);
+                      const Kernel kernel = kernel_of(request, device);
+                      // As a table, a CUDA file is a spec like any other, and is no longer compiled
+                      // by default.
+                      const std::size_t budget = compile_budget_of(request, kernel);
+                      api::write_portable(writer, kernel, device);
+                      if (budget > 0) writer.field("compile", budget);
+                    });
+  });
 }
 
 void bind_space(nb::module_& m) {
   nb::class_<Space>(m, "Space")
-      .def(nb::new_([](nb::handle arguments, int threads) {
-        return released(arguments, [&](const Field& request) {
-          const RequestRules rules = rules_of(threads);
-          return Space(
-              kernel_in(request, rules).space,
-              request.find("device") ? device_facts(device_in(request, rules)) : NamedValues(),
-              rules.run);
-        });
+      .def(nb::new_([](nb::handle arguments) {
+        return requested(api::space_command().options, arguments, nb::none(),
+                         [](const api::Request& request) {
+                           const NamedValues facts = request.has(api::device_option)
+                                                         ? device_facts(device_of(request))
+                                                         : NamedValues();
+                           return Space(kernel_from_spec(request, request.at(api::spec_option),
+                                                         facts, Sections::space_only)
+                                            .space,
+                                        facts, run_of(request));
+                         });
       }))
       .def("axes",
            [](const Space& space) {
@@ -172,13 +148,24 @@ void bind_space(nb::module_& m) {
 
 void bind_ranker(nb::module_& m) {
   nb::class_<Ranker>(m, "Ranker")
-      .def(nb::new_([](nb::handle arguments, int threads) {
-        return released(arguments, [&](const Field& request) {
-          const RequestRules rules = rules_of(threads);
-          const Kernel kernel = kernel_in(request, rules);
-          return Ranker(kernel, device_in(request, rules), rank_options_in(request, rules, kernel));
-        });
-      }))
+      .def(nb::new_([](nb::handle arguments, nb::handle compiler) {
+             return requested(
+                 api::rank_command().options, arguments, compiler, [](const api::Request& request) {
+                   const Device device = device_of(request);
+                   const Kernel kernel = kernel_of(request, device);
+                   return Ranker(kernel, device, rank_options_of(request, kernel, device));
+                 });
+           }),
+           nb::arg("request"), nb::arg("compiler") = nb::none())
+      .def("engine",
+           [](const Ranker& ranker, nb::handle problem) {
+             return recorded(problem, [&](const Field& values, RecordWriter& writer) {
+               const EngineChoice choice = ranker.engine_for(values.named_values());
+               writer.field("engine",
+                            choice.engine == Engine::prepared ? "prepared" : "from_scratch");
+               writer.field("reason", when(!choice.reason.empty(), choice.reason));
+             });
+           })
       .def("rank",
            [](const Ranker& ranker, nb::handle problem) {
              return recorded(problem, [&](const Field& values, RecordWriter& writer) {
@@ -204,18 +191,17 @@ void bind_ranker(nb::module_& m) {
 
 void bind_search(nb::module_& m) {
   nb::class_<Search>(m, "Search")
-      .def(nb::new_([](nb::handle arguments, const std::vector<std::string>& files, int threads) {
-        return released(arguments, [&](const Field& request) {
-          const RequestRules rules = rules_of(threads);
-          std::vector<std::vector<Trial>> runs;
-          for (const std::string& file : files) {
-            std::ranges::move(recorded_runs(file, kernel_in(request, rules),
-                                            device_in(request, rules), [](const std::string&) {}),
-                              std::back_inserter(runs));
-          }
-          return search_in(request, rules, std::move(runs));
-        });
-      }))
+      .def(nb::new_([](nb::handle arguments, nb::handle compiler) {
+             return requested(
+                 api::search_options(), arguments, compiler, [](const api::Request& request) {
+                   if (wants_stored_runs(request))
+                     throw Error("Python's searches have no store to start from");
+                   const Device device = device_of(request);
+                   const Kernel kernel = kernel_of(request, device);
+                   return Search(kernel, device, search_options_of(request, kernel, device));
+                 });
+           }),
+           nb::arg("request"), nb::arg("compiler") = nb::none())
       .def("ask",
            [](Search& search, std::size_t count) {
              return recorded(nb::none(), [&](const Field&, RecordWriter& writer) {
@@ -271,7 +257,14 @@ NB_MODULE(_core, m) {
   m.def("cubin_registers", [](const nb::bytes& cubin) {
     return tune::parse_cubin({cubin.c_str(), cubin.size()}, "cubin").at(0).registers;
   });
-  bind_answers(m);
+  m.def("set_compile_worker",
+        [](std::vector<std::string> command) { compile_worker = std::move(command); });
+  m.def("run_compile_worker", [](const std::string& job_file) {
+    const std::string report = tune::run_compile_worker(job_file);
+    return nb::bytes(report.data(), report.size());
+  });
+  bind_commands(m);
+  bind_specs(m);
   bind_space(m);
   bind_ranker(m);
   bind_search(m);

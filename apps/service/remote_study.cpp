@@ -1,3 +1,5 @@
+#include <libtune/api/artifact_record.hpp>
+#include <libtune/api/kernel_options.hpp>
 #include <libtune/base/text.hpp>
 #include <libtune/format/json_writer.hpp>
 #include <libtune/os/interrupt.hpp>
@@ -62,7 +64,10 @@ std::vector<Trial> thinned(std::vector<Trial> run, std::size_t about) {
 
 std::string creation(const Kernel& kernel, const Device& device, const RemoteStudy& study) {
   return json_text([&](RecordWriter& writer) {
-    write_request(writer, kernel, device);
+    api::write_portable(writer, kernel, device);
+    if (study.search.compile)
+      writer.field("compiled",
+                   [&] { api::write_compiles(writer, kernel, device, study.search.compile); });
     writer.field("budget", study.terms.budget);
     writer.field("retry_failures", study.terms.retry_failures);
     writer.field("trust_outliers", study.search.trust_outliers);

@@ -1,7 +1,7 @@
 #include "service.hpp"
 
 #include <libtune/api/request.hpp>
-#include <libtune/base/embedded_file.hpp>
+
 #include <libtune/base/text.hpp>
 #include <libtune/format/json_writer.hpp>
 
@@ -19,21 +19,6 @@ namespace {
 
 constexpr std::size_t most_results = 100'000;
 constexpr std::size_t quick_body_bytes = 1024;
-
-constexpr auto documents = std::to_array<EmbeddedFile>({
-#include <openapi.inc>
-});
-
-struct ComputeRoute {
-  std::string_view path;
-  std::string_view method;
-  void (*answer)(const Field&, const RequestRules&, RecordWriter&);
-};
-constexpr std::array<ComputeRoute, 5> compute_routes{{{"/v1/occupancy", "POST", answer_occupancy},
-                                                      {"/v1/rank", "POST", answer_rank},
-                                                      {"/v1/batch", "POST", answer_batch},
-                                                      {"/v1/explain", "POST", answer_explain},
-                                                      {"/v1/devices", "GET", answer_devices}}};
 
 const std::string body_name = "request";
 
@@ -66,11 +51,8 @@ class Service {
         notify_(notify),
         store_(options.store),
         studies_(store_, [this](const std::string& definition) {
-          const Document document = parse_json(definition, options_.store);
-          const Field request(document, options_.store);
-          const RequestRules rules = rules_for(std::make_shared<std::atomic<bool>>());
-          return search_in(request, rules,
-                           runs_from_store(request, store_, kernel_in(request, rules).name));
+          return stored_search(definition, store_,
+                               caller_for(std::make_shared<std::atomic<bool>>()));
         }) {}
 
   void listening(const Listening& on) {
@@ -90,36 +72,38 @@ class Service {
       return {std::move(*refused)};
     if (path == "/healthz") return {healthy()};
     if (path == "/metrics") return {metrics()};
-    if (path == "/openapi.json" || path == "/v1/openapi.json")
-      return {{200, std::string(documents[0].text)}};
+    if (path == "/openapi.json" || path == "/v1/openapi.json") return {{200, openapi_text()}};
     if (of_studies) {
       return {{},
               [this, request = std::move(request)](const Abandoned& abandoned) {
                 return on_account(
-                    [&] { return answer_study(request, store_, studies_, rules_for(abandoned)); });
+                    [&] { return answer_study(request, store_, studies_, caller_for(abandoned)); });
               },
               Handling::Queue::studies};
     }
-    const auto* route = std::ranges::find(compute_routes, path, &ComputeRoute::path);
-    if (route == compute_routes.end())
+    const auto route = std::ranges::find(routes(), path, &Route::path);
+    if (route == routes().end() || route->command == nullptr)
       return {error_response(404, "there is no such route; /openapi.json lists them")};
     if (route->method != request.method)
       return {error_response(405, fmt::format("this route takes {}", route->method))};
 
     // Passing a job to another thread costs more than one occupancy does.
-    if (route->answer == answer_occupancy && request.body.size() <= quick_body_bytes) {
+    const api::Command& command = *route->command;
+    if (&command == &api::occupancy_command() && request.body.size() <= quick_body_bytes) {
       Response quick = guarded([&] {
         const Document document = parse_json(request.body, body_name);
-        return is_quick_occupancy({document, body_name}) ? computed(*route, document, {})
-                                                         : Response{0};
+        const api::Request asked(command.options, {document, body_name}, quick_caller_);
+        return is_quick_occupancy(asked) ? computed(command, asked) : Response{0};
       });
       if (quick.status != 0) return {std::move(quick)};
     }
     return {{},
-            [this, route, body = route->method == "GET" ? "{}" : std::move(request.body)](
+            [this, &command, body = route->method == "GET" ? "{}" : std::move(request.body)](
                 const Abandoned& abandoned) {
               return on_account([&] {
-                return computed(*route, parse_json(body, body_name), rules_for(abandoned));
+                const Document document = parse_json(body, body_name);
+                const api::Caller caller = caller_for(abandoned);
+                return computed(command, {command.options, {document, body_name}, caller});
               });
             }};
   }
@@ -146,14 +130,12 @@ class Service {
     return response;
   }
 
-  static Response computed(const ComputeRoute& route, const Document& request,
-                           const RequestRules& rules) {
-    return {200, json_text([&](RecordWriter& writer) {
-              route.answer({request, body_name}, rules, writer);
-            })};
+  static Response computed(const api::Command& command, const api::Request& request) {
+    return {200,
+            json_text([&](RecordWriter& writer) { command.run(request, {.record = &writer}); })};
   }
 
-  [[nodiscard]] RequestRules rules_for(const Abandoned& abandoned) const {
+  [[nodiscard]] api::Caller caller_for(const Abandoned& abandoned) const {
     const auto deadline =
         std::chrono::steady_clock::now() + std::chrono::duration<double>(options_.time_limit_s);
     return {.most_results = most_results,
@@ -189,6 +171,7 @@ class Service {
   Store store_;
   Studies studies_;
   Access access_;
+  const api::Caller quick_caller_{};
   std::map<int, std::uint64_t> responses_;
   double seconds_ = 0;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <libtune/api/study_identity.hpp>
 #include <libtune/study/benchmark.hpp>
+#include <libtune/study/identity.hpp>
 
 namespace tune::service {
 

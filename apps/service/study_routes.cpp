@@ -1,12 +1,16 @@
 #include "study_routes.hpp"
 
-#include <libtune/api/study_identity.hpp>
+#include <libtune/api/device_options.hpp>
+#include <libtune/api/kernel_options.hpp>
+#include <libtune/api/search_options.hpp>
 #include <libtune/base/text.hpp>
 #include <libtune/format/json_writer.hpp>
 #include <libtune/report/print_search.hpp>
 #include <libtune/study/benchmark.hpp>
+#include <libtune/study/identity.hpp>
 
 #include <algorithm>
+#include <cfloat>
 
 namespace tune::service {
 namespace {
@@ -22,75 +26,124 @@ std::vector<SearchReport> latest_reports(Store& store) {
   return reports;
 }
 
-std::string text_in(const Field& body, std::string_view key, const char* otherwise = "") {
-  const auto field = body.find(key);
-  return field ? field->text() : otherwise;
+using api::Option;
+using api::Type;
+
+constexpr Option label_option{.name = "label",
+                              .type = Type::text,
+                              .help = "tells studies apart, as the benchmark's command does"};
+constexpr Option join_option{
+    .name = "join",
+    .type = Type::text,
+    .help = "which study of the same identity to join: never, active or latest"};
+constexpr Option retry_option{.name = "retry_failures",
+                              .help = "offer a joined study's failures again"};
+constexpr Option source_digest_option{
+    .name = "source_digest",
+    .type = Type::text,
+    .help = "stands for the kernel's code in the study's identity"};
+constexpr Option identity_option{
+    .name = "identity", .type = Type::text, .help = "the call is refused if the study has another"};
+constexpr Option lease_option{.name = "lease_s",
+                              .type = Type::number,
+                              .help = "how long the candidates are kept for the caller",
+                              .least = 1e-3,
+                              .most = 86'400};
+constexpr Option count_option{.name = "count",
+                              .type = Type::integer,
+                              .help = "how many candidates (default: 1)",
+                              .least = 1,
+                              .most = 256};
+constexpr Option confirm_option{.name = "confirm",
+                                .help = "once the budget is spent, offer the leaders again"};
+constexpr Option config_option{.name = "config",
+                               .type = Type::structured,
+                               .help = "a value for each parameter",
+                               .is_required = true};
+constexpr Option configs_option{.name = "configs",
+                                .type = Type::structured,
+                                .help = "a list of configurations",
+                                .is_required = true};
+constexpr Option time_option{
+    .name = "time_ms", .type = Type::number, .help = "what was measured", .most = DBL_MAX};
+constexpr Option failure_option{
+    .name = "failure", .type = Type::text, .help = "why there is no time"};
+constexpr Option status_option{
+    .name = "status", .type = Type::text, .help = "as a study's trials have it"};
+constexpr Option repeat_option{.name = "repeat",
+                               .type = Type::integer,
+                               .help = "the number that came with a leader to measure again"};
+
+api::Options creation_options() {
+  return api::joined(
+      {{&api::budget_option, &label_option, &join_option, &retry_option, &source_digest_option},
+       api::search_options()});
 }
 
-bool is_true_in(const Field& body, std::string_view key) {
-  const auto field = body.find(key);
-  return field && field->boolean();
+// By the last part of the path.
+const std::map<std::string, api::Options>& action_options() {
+  static const std::map<std::string, api::Options> all{
+      {"ask", {&identity_option, &count_option, &lease_option, &confirm_option}},
+      {"renew", {&identity_option, &config_option, &lease_option}},
+      {"tell",
+       {&identity_option, &config_option, &time_option, &failure_option, &status_option,
+        &repeat_option}},
+      {"give_back", {&identity_option, &configs_option}}};
+  return all;
 }
 
-std::size_t count_in(const Field& body, std::string_view key, std::int64_t least,
-                     std::int64_t most) {
-  const auto field = body.find(key);
-  return static_cast<std::size_t>(field ? field->integer(least, most) : least);
+Search search_of(const api::Request& request, const Kernel& kernel, const Device& device,
+                 Store& store) {
+  SearchOptions options = api::search_options_of(request, kernel, device);
+  if (api::wants_stored_runs(request))
+    std::ranges::move(stored_runs(store, kernel.name), std::back_inserter(options.warm_start));
+  return {kernel, device, std::move(options)};
 }
 
-Response create(const Field& body, const std::string& text, Store& store, Studies& studies,
-                const RequestRules& rules) {
-  body.allow_only(kernel_keys({"budget", "seed", "warm_start", "warm_start_from_store", "label",
-                               "join", "retry_failures", "trust_outliers", "source_digest"}));
-  const auto* join = std::ranges::find(join_names, text_in(body, "join", "never"));
-  if (join == join_names.end()) body.at("join").fail("expected never, active or latest");
-  const Kernel kernel = kernel_in(body, rules);
-  const Device device = device_in(body, rules);
-  const StudyContext context{.label = text_in(body, "label"),
-                             .source = text_in(body, "source_digest")};
+Response create(const api::Request& request, const std::string& text, Store& store,
+                Studies& studies) {
+  const auto* join = std::ranges::find(join_names, request.text(join_option).value_or("never"));
+  if (join == join_names.end()) request.fail(join_option, "must be never, active or latest");
+  const Device device = device_of(request);
+  const Kernel kernel = kernel_of(request, device);
+  const StudyContext context{.label = request.text(label_option).value_or(""),
+                             .source = request.text(source_digest_option).value_or("")};
   const StudyTerms terms{
-      .budget = static_cast<std::size_t>(body.at("budget").integer(1, limits::trials)),
+      .budget = static_cast<std::size_t>(request.at(api::budget_option).number()),
       .identity = study_identity(kernel, device, context),
       .join = static_cast<Join>(join - join_names.begin()),
-      .retry_failures = is_true_in(body, "retry_failures")};
+      .retry_failures = request.flag(retry_option)};
   if (terms.join == Join::latest) adopt_older_study(store, kernel, device, context);
-  const StudyKey study =
-      studies.open(search_in(body, rules, runs_from_store(body, store, kernel.name)), text, terms);
+  const StudyKey study = studies.open(search_of(request, kernel, device, store), text, terms);
   return record([&](RecordWriter& writer) { write_summary(writer, store.report(study.number)); },
                 201);
 }
 
-double lease_in(const Field& body) {
-  const auto lease = body.find("lease_s");
-  if (lease && !(lease->number() > 0 && lease->number() <= 86'400))
-    lease->fail("a lease is above zero and at most a day");
-  return lease ? lease->number() : usual_lease_s;
-}
-
-Response change(const std::string& action, std::int64_t number, const Field& body,
-                Studies& studies) {
-  const StudyKey study{number, text_in(body, "identity")};
+Response change(const std::string& action, std::int64_t number, const Field& body, Studies& studies,
+                const api::Caller& caller) {
+  if (!action_options().contains(action))
+    throw NotFound("a study takes ask, renew, tell and give_back");
+  const api::Request request(action_options().at(action), body, caller);
+  const StudyKey study{number, request.text(identity_option).value_or("")};
+  const double lease_s = request.number(lease_option).value_or(usual_lease_s);
   if (action == "tell") {
-    const bool recorded = studies.tell(study, trial_from(body, {"identity", "repeat"}),
-                                       count_in(body, "repeat", 0, INT32_MAX));
-    return record(NamedValues{{"recorded", recorded}});
+    const auto repeat = static_cast<std::size_t>(request.integer(repeat_option).value_or(0));
+    return record(NamedValues{
+        {"recorded", studies.tell(study, trial_from(body, {"identity", "repeat"}), repeat)}});
   }
   if (action == "renew") {
-    body.allow_only({"identity", "config", "lease_s"});
-    studies.renew(study, body.at("config").named_values(), lease_in(body));
+    studies.renew(study, request.at(config_option).named_values(), lease_s);
     return record(NamedValues());
   }
   if (action == "give_back") {
-    body.allow_only({"identity", "configs"});
     std::vector<NamedValues> configs;
-    for (const Field& config : body.at("configs").items()) configs.push_back(config.named_values());
+    for (const Field& config : request.at(configs_option).items())
+      configs.push_back(config.named_values());
     studies.give_back(study, configs);
     return record(NamedValues());
   }
-  if (action != "ask") throw NotFound("a study takes ask, renew, tell and give_back");
-  body.allow_only({"identity", "count", "lease_s", "confirm"});
-  const Offer offer = studies.ask(study, count_in(body, "count", 1, 256), lease_in(body),
-                                  is_true_in(body, "confirm"));
+  const auto count = static_cast<std::size_t>(request.integer(count_option).value_or(1));
+  const Offer offer = studies.ask(study, count, lease_s, request.flag(confirm_option));
   return record([&](RecordWriter& writer) {
     writer.field("candidates", offer.candidates);
     if (offer.repeat > 0) writer.field("repeat", offer.repeat);
@@ -115,14 +168,32 @@ Response view(const std::string& action, const Request& request, const SearchRep
 
 }  // namespace
 
-std::vector<std::vector<Trial>> runs_from_store(const Field& request, Store& store,
-                                                const std::string& kernel) {
-  return is_true_in(request, "warm_start_from_store") ? stored_runs(store, kernel)
-                                                      : std::vector<std::vector<Trial>>();
+std::vector<Route> study_routes() {
+  return {{"/", "GET", "Show each study's progress, as a page."},
+          {"/v1/studies", "GET", "List the latest hundred studies."},
+          {"/v1/studies", "POST", "Make or join a study.", creation_options()},
+          {"/v1/studies/{study}", "GET", "Give a study with its trials."},
+          {"/v1/studies/{study}/best", "GET", "Give a study's best trial."},
+          {"/v1/studies/{study}/export", "GET", "Give a study as T4 or, with ?format=csv, as CSV."},
+          {"/v1/studies/{study}/ask", "POST", "Lease candidates.", action_options().at("ask")},
+          {"/v1/studies/{study}/renew", "POST", "Extend a lease.", action_options().at("renew")},
+          {"/v1/studies/{study}/tell", "POST", "Store a time or a failure.",
+           action_options().at("tell")},
+          {"/v1/studies/{study}/give_back", "POST",
+           "Withdraw leases and failures, for another worker to try.",
+           action_options().at("give_back")}};
+}
+
+Search stored_search(const std::string& definition, Store& store, const api::Caller& caller) {
+  const std::string name = "the stored study";
+  const Document document = parse_json(definition, name);
+  const api::Request request(creation_options(), {document, name}, caller);
+  const Device device = device_of(request);
+  return search_of(request, kernel_of(request, device), device, store);
 }
 
 Response answer_study(const Request& request, Store& store, Studies& studies,
-                      const RequestRules& rules) {
+                      const api::Caller& caller) {
   const bool post = request.method == "POST";
   if (!post && request.method != "GET") return error_response(405, "studies take GET and POST");
   const std::vector<std::string> parts = split(request.path(), "/");
@@ -135,7 +206,7 @@ Response answer_study(const Request& request, Store& store, Studies& studies,
   const std::string name = "request";
   const Document document = parse_json(request.body.empty() ? "{}" : request.body, name);
   if (parts.size() == 2 && post)
-    return create({document, name}, request.body, store, studies, rules);
+    return create({creation_options(), {document, name}, caller}, request.body, store, studies);
   if (parts.size() == 2) {
     return record([&](RecordWriter& writer) {
       writer.objects("studies", latest_reports(store),
@@ -146,7 +217,7 @@ Response answer_study(const Request& request, Store& store, Studies& studies,
   const auto* study = std::get_if<std::int64_t>(&number);
   if (study == nullptr || parts.size() > 4) throw NotFound("there is no such study");
   const std::string action = parts.size() > 3 ? parts[3] : "";
-  return post ? change(action, *study, {document, name}, studies)
+  return post ? change(action, *study, {document, name}, studies, caller)
               : view(action, request, store.report(*study));
 }
 

@@ -4,18 +4,20 @@
 #include <libtune/study/studies.hpp>
 
 #include "http.hpp"
+#include "routes.hpp"
 
 namespace tune::service {
 
 /// By Join.
 inline constexpr std::array<std::string_view, 3> join_names{"never", "active", "latest"};
 
-/// None unless the request asks for a warm start from the store.
-std::vector<std::vector<Trial>> runs_from_store(const Field& request, Store& store,
-                                                const std::string& kernel);
+std::vector<Route> study_routes();
+
+/// The search of a stored study, from the request that made it.
+Search stored_search(const std::string& definition, Store& store, const api::Caller& caller);
 
 /// Answers for / and for all under /v1/studies.
 Response answer_study(const Request& request, Store& store, Studies& studies,
-                      const RequestRules& rules);
+                      const api::Caller& caller);
 
 }  // namespace tune::service

@@ -1,4 +1,5 @@
-#include "command.hpp"
+#include "command_line.hpp"
+#include "commands.hpp"
 
 #include <libtune/base/version.hpp>
 
@@ -15,28 +16,29 @@ std::string roff(const std::string& text) {
 
 }  // namespace
 
-std::string man_page(const std::vector<Command>& commands) {
+std::string man_page(const Commands& commands) {
   std::string page = fmt::format(
       ".TH TUNE 1 \"\" \"libtune {}\"\n.SH NAME\ntune \\- rank GPU launch configurations without a "
       "GPU\n.SH COMMANDS\n",
       version());
-  for (const Command& command : commands) {
-    page += ".SS " + roff("tune " + command.name + " " + command.operands) + roff(command.summary);
-    for (const Option& option : command.options)
-      page += ".TP\n.B " + roff("--" + option.name + " " + option.value) + roff(option.help);
+  for (const Command* command : commands) {
+    page += ".SS " + roff(fmt::format("tune {} {}", command->name, command->usage));
+    page += roff(std::string(command->summary));
+    for (const Switch& each : switches_of(*command))
+      page += ".TP\n.B " + roff("--" + each.name + " " + each.value) + roff(each.help);
   }
   return page +
          ".SH EXIT STATUS\n0 for an answer, 1 for a negative answer, 2 for bad input or a "
          "failure.\n";
 }
 
-std::string bash_completion(const std::vector<Command>& commands) {
+std::string bash_completion(const Commands& commands) {
   std::string names;
   std::string cases;
-  for (const Command& command : commands) {
-    names += " " + command.name;
-    cases += "    " + command.name + ") words='--help";
-    for (const Option& option : command.options) cases += " --" + option.name;
+  for (const Command* command : commands) {
+    names += fmt::format(" {}", command->name);
+    cases += fmt::format("    {}) words='", command->name);
+    for (const Switch& each : switches_of(*command)) cases += " --" + each.name;
     cases += "' ;;\n";
   }
   return fmt::format(R"(_tune() {{

@@ -4,7 +4,7 @@
 
 #include <string>
 
-/// All that goes to standard error.
+/// The terminal's width, and all that goes to standard error.
 namespace tune::cli {
 
 /// One line, after the command's name.
@@ -16,5 +16,8 @@ void clear_status();
 
 /// Shows a status line once a run has taken a noticeable time, and a notice if it will be long.
 bool show_progress(const Progress& progress);
+
+/// $COLUMNS, or else the width of the terminal that standard output is. Zero if it is none.
+std::size_t terminal_width();
 
 }  // namespace tune::cli

@@ -2,6 +2,7 @@
 
 #include <libtune/device/catalogue.hpp>
 #include <libtune/measure/measured.hpp>
+#include <libtune/spec/read_kernel.hpp>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 
 namespace tune {
 
@@ -19,5 +20,8 @@ struct RunOptions {
   /// Called about ten times a second, from one thread at a time. Returning false cancels the job.
   std::function<bool(const Progress&)> on_progress{};
 };
+
+/// Receives what the user should know but that is not part of the answer.
+using Notify = std::function<void(const std::string&)>;
 
 }  // namespace tune

@@ -10,6 +10,10 @@ namespace tune {
 std::string lower_case(std::string_view text);
 bool same_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
+/// As a file's contents have, and its name has not.
+inline bool has_several_lines(std::string_view text) {
+  return text.find('\n') != std::string_view::npos;
+}
 /// The trimmed parts between any of the separators, without those that are empty.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");

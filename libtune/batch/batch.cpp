@@ -11,25 +11,27 @@
 namespace tune {
 namespace {
 
-// With several specs, a row may hold values that only some of them have.
-NamedValues values_for(const Ranker& ranker, NamedValues values) {
+// With several specs, a row may hold values that only the others have.
+NamedValues values_for(const Ranker& ranker, const std::vector<Ranker>& all, NamedValues values) {
   std::erase_if(values, [&](const NamedValue& entry) {
-    return find_value(ranker.kernel().space.problem, entry.name) == nullptr;
+    const auto has_it = [&](const Ranker& one) {
+      return find_value(one.kernel().space.problem, entry.name) != nullptr;
+    };
+    return !has_it(ranker) && std::ranges::any_of(all, has_it);
   });
   return values;
 }
 
 // Calls work(row, ranker), and then the actions that it returns in order.
-std::size_t in_order(
-    const std::vector<Ranker>& rankers, const NextProblem& next, int threads,
-    const std::function<std::function<void()>(const ProblemRow&, const Ranker&)>& work,
-    const Notify& on_fault) {
+void in_order(const std::vector<Ranker>& rankers, const NextProblem& next, int threads,
+              const std::function<std::function<void()>(const ProblemRow&, const Ranker&)>& work,
+              const Notify& on_fault) {
   using Rows = std::vector<ProblemRow>;
   using Actions = std::vector<std::function<void()>>;
   constexpr std::size_t rows_at_once = 8;
-  std::size_t faults = 0;
+
   const auto fault = [&](std::string message) {
-    return [&faults, &on_fault, message = std::move(message)] { ++faults, on_fault(message); };
+    return [&on_fault, message = std::move(message)] { on_fault(message); };
   };
   const auto read = [&](tbb::flow_control& flow) {
     Rows rows;
@@ -64,30 +66,9 @@ std::size_t in_order(
                                                                    action();
                                                                }));
   });
-  return faults;
 }
 
 }  // namespace
-
-std::vector<Ranker> load_rankers(const std::vector<KernelRequest>& kernels,
-                                 const std::vector<Device>& devices,
-                                 const std::function<RankOptions(const Kernel&)>& options_for,
-                                 const Notify& notify) {
-  std::vector<Ranker> rankers;
-  for (const KernelRequest& request : kernels) {
-    for (const Device& device : devices) {
-      require_sm_count(device);
-      const Notify once = &device == &devices.front() ? notify : [](const std::string&) {};
-      const Kernel kernel = load_kernel(request, device_facts(device), once);
-      RankOptions options = options_for(kernel);
-      // The threads are the batch's, and progress within one problem says little.
-      options.run.threads = options.run.threads == 1 ? 1 : 0;
-      options.run.on_progress = {};
-      rankers.emplace_back(kernel, device, options);
-    }
-  }
-  return rankers;
-}
 
 Axes problem_axes(const std::vector<Ranker>& rankers) {
   Axes all;
@@ -100,27 +81,27 @@ Axes problem_axes(const std::vector<Ranker>& rankers) {
   return all;
 }
 
-std::size_t batch(const std::vector<Ranker>& rankers, const NextProblem& next, int threads,
-                  const std::function<std::function<void()>(Ranking)>& prepare,
-                  const Notify& on_fault) {
-  return in_order(
+void batch(const std::vector<Ranker>& rankers, const NextProblem& next, int threads,
+           const std::function<std::function<void()>(Ranking)>& prepare, const Notify& on_fault) {
+  in_order(
       rankers, next, threads,
       [&](const ProblemRow& row, const Ranker& ranker) {
-        return prepare(ranker.rank(values_for(ranker, row.problem.values)));
+        return prepare(ranker.rank(values_for(ranker, rankers, row.problem.values)));
       },
       on_fault);
 }
 
 std::vector<Cover> batch_cover(const std::vector<Ranker>& rankers, const NextProblem& next,
-                               std::size_t most, int threads, const Notify& on_fault,
-                               std::size_t& faults) {
+                               std::size_t most, std::size_t most_cells, int threads,
+                               const Notify& on_fault) {
   std::vector<std::vector<WeightedProblem>> problems(rankers.size());
-  faults = in_order(
+  in_order(
       rankers, next, threads,
       [&](const ProblemRow& row, const Ranker& ranker) {
-        WeightedProblem problem{values_for(ranker, row.problem.values), row.problem.weight};
-        (void)ranker.scores(
-            problem.values);  // to find out, while its line is known, if the row is bad
+        WeightedProblem problem{values_for(ranker, rankers, row.problem.values),
+                                row.problem.weight};
+        // A bad row is found out here, while its line is known.
+        std::ignore = ranker.scores(problem.values);
         return [&own = problems[static_cast<std::size_t>(&ranker - rankers.data())], problem] {
           if (own.size() == limits::list_values)
             throw Error("a cover is limited to " + std::to_string(limits::list_values) +
@@ -131,7 +112,8 @@ std::vector<Cover> batch_cover(const std::vector<Ranker>& rankers, const NextPro
       on_fault);
   std::vector<Cover> covers;
   for (std::size_t r = 0; r < rankers.size(); ++r) {
-    if (!problems[r].empty()) covers.push_back(cover(rankers[r], problems[r], most, threads));
+    if (!problems[r].empty())
+      covers.push_back(cover(rankers[r], problems[r], most, threads, most_cells));
   }
   return covers;
 }

@@ -1,6 +1,7 @@
 #include <libtune/binary/compiled_kernel.hpp>
 
 #include <libtune/binary/detail/elf_file.hpp>
+#include <libtune/binary/parse.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -32,6 +33,7 @@ CompiledKernel amd_kernel(const nlohmann::json& entry, const std::string& proces
       .static_shared_bytes = entry.at(".group_segment_fixed_size"),
       .stack_bytes = entry.at(".private_segment_fixed_size"),
       .spill_store_bytes = 4 * int{entry.value(".vgpr_spill_count", std::uint16_t{0})},
+      .shows_launch_bounds = true,
       .accumulator_registers = entry.value(".agpr_count", 0),
       .scalar_registers = entry.at(".sgpr_count")};
   // Where both kinds share one file, the count of VGPRs takes the AGPRs in.

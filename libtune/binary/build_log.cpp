@@ -1,6 +1,7 @@
 #include <libtune/binary/compiled_kernel.hpp>
 
 #include <libtune/binary/detail/nvidia_log.hpp>
+#include <libtune/binary/parse.hpp>
 
 #include <utility>
 
@@ -15,6 +16,8 @@ class UsageDump {
   explicit UsageDump(std::vector<CompiledKernel>& kernels) : kernels_(kernels) {}
 
   void read(const LogLine& line) {
+    if (line.has("member ")) is_unlinked_ = false;
+    if (line.has("ptxasOptions") && line.has("--compile-only")) is_unlinked_ = true;
     if (line.has("arch = sm_")) target_ = line.after("arch = ");
     if (line.has("Function ") && !line.has("Function properties"))
       symbol_ = line.after("Function ", ":");
@@ -26,7 +29,9 @@ class UsageDump {
     // With recursion, its size is given as UNKNOWN.
     if (!line.has("STACK:UNKNOWN")) kernel.stack_bytes = line.number_after("STACK:").value_or(0);
     kernel.static_shared_bytes = line.number_after("SHARED:").value_or(0);
-    kernel.includes_reserve = true;
+    kernel.includes_reserve = !is_unlinked_;
+    // The text does not say whether it calls anything.
+    if (is_unlinked_) kernel.linkage = Linkage::unlinked_with_calls;
     kernel.set_target(target_);
   }
 
@@ -34,6 +39,7 @@ class UsageDump {
   std::vector<CompiledKernel>& kernels_;
   std::string target_ = "sm";
   std::string symbol_;
+  bool is_unlinked_ = false;
 };
 
 // What clang and hipcc print with -Rpass-analysis=kernel-resource-usage. It names no target.

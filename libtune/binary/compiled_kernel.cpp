@@ -16,11 +16,24 @@ int capability_of(std::string_view target) {
   return capability;
 }
 
+// Separate compilation puts "__nv_static_<N>_<N characters>_" before the symbol of a static kernel.
+// Those characters change with the folder of the build.
+std::string without_file_mark(const std::string& symbol) {
+  constexpr std::string_view prefix = "__nv_static_";
+  if (!symbol.starts_with(prefix)) return symbol;
+  std::uint16_t length = 0;
+  const char* end =
+      std::from_chars(symbol.data() + prefix.size(), symbol.data() + symbol.size(), length).ptr;
+  const std::size_t start = static_cast<std::size_t>(end - symbol.data()) + length + 2;
+  return length > 0 && start < symbol.size() ? symbol.substr(start) : symbol;
+}
+
 }  // namespace
 
 std::string CompiledKernel::name() const {
+  const std::string plain = without_file_mark(symbol);
   // A C name such as "f" would otherwise be read as the name of a type.
-  return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
+  return plain.starts_with("_Z") ? boost::core::demangle(plain.c_str()) : plain;
 }
 
 Block CompiledKernel::block(int threads) const {

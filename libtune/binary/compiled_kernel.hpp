@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace tune {
 
@@ -31,6 +29,8 @@ struct CompiledKernel {
   /// The block size that it must have, and the most that it may have.
   std::optional<int> required_threads{};
   std::optional<int> max_threads{};
+  /// Whether the file would have given those. Logs do not.
+  bool shows_launch_bounds = false;
   /// Whether ptxas made its wgmma instructions wait for each other, and why. Only logs tell.
   std::optional<bool> wgmma_serialised{};
   std::string wgmma_cause{};
@@ -55,18 +55,5 @@ struct CompiledKernel {
 
 /// Whether code that was built for a target such as "sm_80" or "sm_100a" runs on an architecture.
 bool runs_on(const std::string& target, const Architecture& architecture);
-
-/// The kernels in a build's output, which may have any other lines too: the reports of `ptxas -v`,
-/// `nvlink -v` and `cuobjdump -res-usage`, and the resource remarks of AMD's compiler. Throws if a
-/// report is cut short or mixed up with another.
-std::vector<CompiledKernel> parse_build_log(std::string_view log, const std::string& file);
-
-/// Whether the bytes start an ELF file for NVIDIA's GPUs, or for AMD's.
-bool is_cubin(std::string_view bytes);
-bool is_amd_code_object(std::string_view bytes);
-
-/// These throw if it is damaged.
-std::vector<CompiledKernel> parse_cubin(std::string bytes, const std::string& file);
-std::vector<CompiledKernel> parse_amd_code_object(std::string bytes, const std::string& file);
 
 }  // namespace tune

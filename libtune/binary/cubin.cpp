@@ -1,6 +1,7 @@
 #include <libtune/binary/compiled_kernel.hpp>
 
 #include <libtune/binary/detail/elf_file.hpp>
+#include <libtune/binary/parse.hpp>
 
 namespace tune {
 namespace {
@@ -102,7 +103,9 @@ class CubinReader {
   [[nodiscard]] CompiledKernel kernel_named(const std::string& symbol) const {
     const std::uint64_t shared_bytes = elf_.section(".nv.shared." + symbol).sh_size;
     elf_.require(shared_bytes <= INT32_MAX, "shared memory");
-    CompiledKernel kernel{.symbol = symbol, .static_shared_bytes = static_cast<int>(shared_bytes)};
+    CompiledKernel kernel{.symbol = symbol,
+                          .static_shared_bytes = static_cast<int>(shared_bytes),
+                          .shows_launch_bounds = true};
     kernel.barriers =
         is_recent_ ? 0 : static_cast<int>((elf_.section(".text." + symbol).sh_flags >> 20) & 0x1f);
     for_each_record(".nv.info." + symbol, [&](InfoAttribute attribute, std::string_view payload) {

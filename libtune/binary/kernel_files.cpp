@@ -3,6 +3,7 @@
 #include <libtune/base/limits.hpp>
 #include <libtune/base/text.hpp>
 #include <libtune/binary/detail/elf_file.hpp>
+#include <libtune/binary/parse.hpp>
 #include <libtune/format/document.hpp>
 #include <libtune/os/cuda_toolkit.hpp>
 #include <libtune/os/folders.hpp>
@@ -67,20 +68,27 @@ Kernels kernels_by_cuobjdump(const std::string& path) {
 }
 
 // A build has each kernel in an object, and again in whatever that is linked into.
+Kernels without_superseded(Kernels kernels) {
+  std::set<std::pair<std::string, std::string>> linked;
+  for (const CompiledKernel& kernel : kernels) {
+    if (kernel.linkage == Linkage::linked) linked.emplace(kernel.symbol, kernel.architecture);
+  }
+  std::erase_if(kernels, [&](const CompiledKernel& kernel) {
+    return kernel.linkage != Linkage::linked &&
+           linked.contains({kernel.symbol, kernel.architecture});
+  });
+  return kernels;
+}
+
 Kernels without_copies(const Kernels& all) {
-  std::map<std::pair<std::string, std::string>, Kernels> by_name;
+  std::map<std::string, Kernels> by_symbol;
   for (const CompiledKernel& kernel : all) {
-    Kernels& alike = by_name[{kernel.symbol, kernel.architecture}];
+    Kernels& alike = by_symbol[kernel.symbol];
     if (std::ranges::count(alike, kernel) == 0) alike.push_back(kernel);
   }
-  const auto is_linked = [](const CompiledKernel& kernel) {
-    return kernel.linkage == Linkage::linked;
-  };
   Kernels distinct;
-  for (auto& [name, alike] : by_name) {
-    if (std::ranges::any_of(alike, is_linked)) std::erase_if(alike, std::not_fn(is_linked));
+  for (const auto& [symbol, alike] : by_symbol)
     distinct.insert(distinct.end(), alike.begin(), alike.end());
-  }
   return distinct;
 }
 
@@ -121,7 +129,7 @@ Kernels kernels_in(const std::string& path) {
 }  // namespace
 
 std::vector<CompiledKernel> read_compiled_kernels(const std::string& path) {
-  Kernels kernels = kernels_in(path);
+  Kernels kernels = without_superseded(kernels_in(path));
   if (!kernels.empty()) return kernels;
   throw Error({path},
               "there are no kernels in it; expected compiled code, or the log of a build with "

@@ -3,68 +3,24 @@
 #include <libtune/base/limits.hpp>
 #include <libtune/base/text.hpp>
 #include <libtune/base/version.hpp>
-#include <libtune/cuda/detail/nvrtc.hpp>
+#include <libtune/cuda/detail/worker.hpp>
 #include <libtune/cuda/includes.hpp>
+#include <libtune/os/cuda_toolkit.hpp>
 #include <libtune/os/digest.hpp>
 #include <libtune/os/file.hpp>
 #include <libtune/os/folders.hpp>
 #include <libtune/os/process.hpp>
 
 #include <oneapi/tbb/info.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 namespace tune {
 namespace {
 
 namespace fs = std::filesystem;
-
-// What a child process reports, and what the cache keeps.
-std::string report_of(const compile::Translation& translation) {
-  nlohmann::json report;
-  try {
-    const CompiledKernel kernel = kernel_of(translation);
-    report = {{"symbol", kernel.symbol},
-              {"architecture", kernel.architecture},
-              {"registers", kernel.registers},
-              {"static_shared_bytes", kernel.static_shared_bytes},
-              {"barriers", kernel.barriers.value_or(1)},
-              {"stack_bytes", kernel.stack_bytes},
-              {"spill_store_bytes", kernel.spill_store_bytes.value_or(0)},
-              {"spill_load_bytes", kernel.spill_load_bytes.value_or(0)},
-              {"max_threads", kernel.block(0).max_threads},
-              {"wgmma_serialised", kernel.wgmma_serialised.value_or(false)},
-              {"wgmma_cause", kernel.wgmma_cause}};
-  } catch (const Error& error) {
-    report = error.what();
-  }
-  const std::string text = report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  return digest({text}) + text;
-}
-
-// Nothing if the report is damaged.
-std::optional<CompileResult> result_of(const std::string& report) {
-  const std::string text = report.substr(std::min(report.size(), digest({}).size()));
-  if (!report.starts_with(digest({text}))) return std::nullopt;
-  const nlohmann::json fields = nlohmann::json::parse(text);
-  if (fields.is_string()) return CompileResult{.failure = fields};
-  if (!fields.is_object()) return std::nullopt;
-  const int max_threads = fields.at("max_threads");
-  return CompileResult{
-      CompiledKernel{.symbol = fields.at("symbol"),
-                     .architecture = fields.at("architecture"),
-                     .registers = fields.at("registers"),
-                     .static_shared_bytes = fields.at("static_shared_bytes"),
-                     .barriers = fields.at("barriers").get<int>(),
-                     .stack_bytes = fields.at("stack_bytes"),
-                     .spill_store_bytes = fields.at("spill_store_bytes").get<int>(),
-                     .spill_load_bytes = fields.at("spill_load_bytes").get<int>(),
-                     .max_threads = max_threads > 0 ? std::optional(max_threads) : std::nullopt,
-                     .wgmma_serialised = fields.at("wgmma_serialised").get<bool>(),
-                     .wgmma_cause = fields.at("wgmma_cause")}};
-}
 
 // The values of an option, however it is spelled: -Ifolder, -I folder or --include-path=folder.
 std::vector<std::string> values_of(const std::vector<std::string>& options,
@@ -89,14 +45,41 @@ compile::Nvrtc required_nvrtc() {
       "or set TUNE_NVRTC to the path of libnvrtc.so");
 }
 
-}  // namespace
+std::vector<std::string> flags_for(const SourceDescription& source,
+                                   const Architecture& architecture, const compile::Nvrtc& nvrtc) {
+  std::vector<std::string> flags{"--ptxas-options=-v",
+                                 "-I" + fs::path(source.file).parent_path().string()};
+  if (values_of(source.options, {"-arch", "--gpu-architecture"}).empty())
+    flags.push_back("-arch=" + architecture.name);
+  for (const std::string& folder : source.include)
+    flags.push_back("-I" + fs::absolute(folder).string());
+  std::ranges::copy_if(source.options, std::back_inserter(flags),
+                       [](const std::string& option) { return !trim(option).empty(); });
+  for (const std::string& folder : nvrtc.include_folders) flags.push_back("-I" + folder);
+  return flags;
+}
 
-struct Compiler::State {
+// Not -D, which would reach NVRTC's built-in header too: a parameter named T breaks that.
+std::vector<std::string> define_lines(const NamedValues& macros) {
+  std::vector<std::string> lines;
+  for (const auto& [name, value] : macros) {
+    const bool* flag = std::get_if<bool>(&value);
+    const Value written = flag != nullptr ? Value(std::int64_t{*flag}) : value;
+    lines.push_back("#define " + name + " " + printable(to_string(written)));
+  }
+  return lines;
+}
+
+struct NvrtcCompiler {
+  using Defines = std::vector<std::string>;
+
   SourceDescription source;
-  CompileOptions options;
+  NvrtcOptions options;
   compile::Nvrtc nvrtc;
-  std::vector<std::string> flags{};
-  std::size_t done = 0;
+  std::vector<std::string> flags;
+  std::mutex mutex{};
+  // All that this compiler has made, so that a job sees one version of the source throughout.
+  std::map<Defines, Artifact> made{};
   bool notified = false;
 
   void notify_once(const std::string& why) {
@@ -129,9 +112,9 @@ struct Compiler::State {
            digest({inputs, digest(defines)});
   }
 
-  std::optional<CompileResult> load(const std::string& inputs,
-                                    const std::vector<std::string>& defines) const try {
-    return result_of(read_file(cache_file(inputs, defines), limits::spec_file_bytes));
+  std::optional<Artifact> load(const std::string& inputs,
+                               const std::vector<std::string>& defines) const try {
+    return compile::artifact_of(read_file(cache_file(inputs, defines), limits::spec_file_bytes));
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -145,16 +128,76 @@ struct Compiler::State {
     notify_once(error.what());
   }
 
-  void count_one() {
-    ++done;
-    if (options.on_progress) options.on_progress(done);
+  void keep(const Defines& defines, Artifact artifact) {
+    made[defines] = std::move(artifact);
+    if (options.on_progress) options.on_progress(made.size());
+  }
+
+  void run_workers(const std::vector<Defines>& wanted, const compile::Sources& found,
+                   const std::optional<std::string>& inputs) {
+    const TemporaryFolder folder;
+    std::vector<std::vector<std::string>> commands;
+    for (const Defines& defines : wanted) {
+      const std::string job_file = folder.path() / std::to_string(commands.size());
+      const std::string text = join(defines, "\n") + "\n#include \"" + source.file + "\"\n";
+      replace_file(job_file,
+                   compile::job_bytes({nvrtc.file, text, source.kernel, flags, found.marked}));
+      commands.emplace_back(options.worker).push_back(job_file);
+    }
+    const int at_once = options.threads > 0 ? options.threads : tbb::info::default_concurrency();
+    run_programs(commands, static_cast<std::size_t>(at_once), options.timeout_s,
+                 [&](std::size_t i, const ProcessResult& run) {
+                   const std::optional<Artifact> artifact =
+                       run.failure.empty() ? compile::artifact_of(run.out) : std::nullopt;
+                   // A time-out or a crash may not happen again, and a file may have been saved
+                   // meanwhile.
+                   if (artifact && inputs && sources().digest == found.digest)
+                     store(*inputs, wanted[i], run.out);
+                   const std::string cause = run.failure.empty() ? "gave no answer" : run.failure;
+                   const std::string said = run.err.empty() ? "" : ": " + quote(trim(run.err));
+                   keep(wanted[i],
+                        artifact.value_or(Artifact{.failure = "the compiler " + cause + said}));
+                 });
+  }
+
+  void make(const std::vector<Defines>& wanted) {
+    const compile::Sources found = sources();
+    const std::optional<std::string> inputs = inputs_digest(found);
+    std::vector<Defines> missing;
+    for (const Defines& defines : wanted) {
+      std::optional<Artifact> cached = inputs ? load(*inputs, defines) : std::nullopt;
+      if (cached) {
+        cached->from_cache = true;
+        keep(defines, *cached);
+      } else {
+        missing.push_back(defines);
+      }
+    }
+    if (!missing.empty()) run_workers(missing, found, inputs);
+  }
+
+  std::vector<Artifact> compile_all(const std::vector<NamedValues>& macros) {
+    const std::scoped_lock lock(mutex);
+    std::vector<Defines> wanted;
+    std::ranges::transform(macros, std::back_inserter(wanted), define_lines);
+    std::vector<Defines> unmade = wanted;
+    std::erase_if(unmade, [&](const Defines& defines) { return made.contains(defines); });
+    if (!unmade.empty()) make(unmade);
+    std::vector<Artifact> artifacts;
+    for (const Defines& defines : wanted) {
+      artifacts.push_back(made.at(defines));
+      made.at(defines).from_cache = true;
+    }
+    return artifacts;
   }
 };
 
+}  // namespace
+
 bool can_compile() { return compile::find_nvrtc().has_value(); }
 
-Compiler::Compiler(const SourceDescription& source, const Architecture& architecture,
-                   CompileOptions options) {
+Compiler nvrtc_compiler(const SourceDescription& source, const Architecture& architecture,
+                        NvrtcOptions options) {
   if (source.file.empty())
     throw Error("compiling needs the kernel's CUDA file: the key 'file' of [source]");
   if (!same_ignoring_case(source.language, "CUDA"))
@@ -163,58 +206,13 @@ Compiler::Compiler(const SourceDescription& source, const Architecture& architec
     throw Error("NVRTC cannot compile for " + architecture.name);
   if (!fs::is_regular_file(source.file))
     throw Error(source.position, "there is no source file " + quote(source.file));
-  state_ = std::make_shared<State>(State{source, std::move(options), required_nvrtc()});
-  state_->source.file = fs::absolute(source.file).lexically_normal();
-  std::vector<std::string>& flags = state_->flags;
-  flags = {"--ptxas-options=-v", "-I" + fs::path(state_->source.file).parent_path().string()};
-  if (values_of(source.options, {"-arch", "--gpu-architecture"}).empty())
-    flags.push_back("-arch=" + architecture.name);
-  for (const std::string& folder : source.include)
-    flags.push_back("-I" + fs::absolute(folder).string());
-  std::ranges::copy_if(source.options, std::back_inserter(flags),
-                       [](const std::string& option) { return !trim(option).empty(); });
-  for (const std::string& folder : state_->nvrtc.include_folders) flags.push_back("-I" + folder);
-}
-
-std::vector<CompileResult> Compiler::compile(const std::vector<NamedValues>& macros) {
-  State& s = *state_;
-  const compile::Sources sources = s.sources();
-  const std::optional<std::string> inputs = s.inputs_digest(sources);
-  std::vector<CompileResult> results(macros.size());
-  std::vector<std::vector<std::string>> defines(macros.size());
-  std::vector<std::size_t> missing;
-  for (std::size_t i = 0; i < macros.size(); ++i) {
-    for (const auto& [name, value] : macros[i]) {
-      const bool* flag = std::get_if<bool>(&value);
-      defines[i].push_back(
-          "#define " + name + " " +
-          printable(to_string(flag != nullptr ? Value(std::int64_t{*flag}) : value)));
-    }
-    const std::optional<CompileResult> cached = inputs ? s.load(*inputs, defines[i]) : std::nullopt;
-    if (!cached) missing.push_back(i);
-    if (cached) results[i] = {cached->kernel, cached->failure, true}, s.count_one();
-  }
-  const auto translate_one = [&](std::size_t m) {
-    // Not -D, which would reach NVRTC's built-in header too: a parameter named T breaks that.
-    const std::string text =
-        join(defines[missing[m]], "\n") + "\n#include \"" + s.source.file + "\"\n";
-    return report_of(
-        translate(s.nvrtc, text, "configuration", s.source.kernel, s.flags, sources.marked));
-  };
-  const int at_once = s.options.threads > 0 ? s.options.threads : tbb::info::default_concurrency();
-  run_isolated(
-      missing.size(), static_cast<std::size_t>(at_once), s.options.timeout_s, translate_one,
-      [&](std::size_t m, const ProcessResult& run) {
-        const std::optional<CompileResult> result =
-            run.failure.empty() ? result_of(run.out) : std::nullopt;
-        results[missing[m]] = result.value_or(CompileResult{
-            .failure = "the compiler " + (run.failure.empty() ? "gave no answer" : run.failure)});
-        // A time-out or a crash may not happen again, and a file may have been saved meanwhile.
-        if (result && inputs && s.sources().digest == sources.digest)
-          s.store(*inputs, defines[missing[m]], run.out);
-        s.count_one();
-      });
-  return results;
+  SourceDescription absolute = source;
+  absolute.file = fs::absolute(source.file).lexically_normal();
+  const compile::Nvrtc nvrtc = required_nvrtc();
+  const std::shared_ptr<NvrtcCompiler> compiler(new NvrtcCompiler{
+      absolute, std::move(options), nvrtc, flags_for(absolute, architecture, nvrtc)});
+  return
+      [compiler](const std::vector<NamedValues>& macros) { return compiler->compile_all(macros); };
 }
 
 }  // namespace tune

@@ -30,6 +30,9 @@ class Output {
   void flush();
   std::string take() { return std::move(buffer_); }
 
+  /// The columns of the terminal, which tables are fitted to. Zero where there is no limit.
+  std::size_t width = 0;
+
  private:
   static constexpr std::size_t piece_bytes = 1 << 16;
 

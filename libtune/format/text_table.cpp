@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 namespace tune {
 
@@ -19,24 +20,100 @@ std::string padded(std::string_view text, std::size_t width, bool left_aligned) 
   return cell;
 }
 
-void print_table(Output& out, const std::vector<TableColumn>& columns, std::size_t rows) {
-  std::vector<std::size_t> widths;
-  widths.reserve(columns.size());
-  for (const TableColumn& column : columns) widths.push_back(display_width(column.title));
+namespace {
+
+constexpr std::size_t column_gap = 2;
+
+struct ShownColumn {
+  const TableColumn* column;
+  std::size_t width;
+};
+using Layout = std::vector<ShownColumn>;
+
+Layout measured(const std::vector<TableColumn>& columns, std::size_t rows) {
+  Layout layout;
+  for (const TableColumn& column : columns)
+    layout.push_back({&column, display_width(column.title)});
   for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t c = 0; c < columns.size(); ++c)
-      widths[c] = std::max(widths[c], display_width(columns[c].cell(row)));
+    for (auto& [column, width] : layout) width = std::max(width, display_width(column->cell(row)));
   }
+  return layout;
+}
+
+std::size_t total_width(const Layout& layout) {
+  std::size_t total = 0;
+  for (const ShownColumn& shown : layout) total += shown.width + column_gap;
+  return total - std::min(total, column_gap);
+}
+
+// Text at the end of a row, such as a kernel's signature, is cut down to no less than
+// `least_width`.
+void cut_last_column(Layout& layout, std::size_t width, std::size_t least_width) {
+  ShownColumn& last = layout.back();
+  if (total_width(layout) <= width || !last.column->left_aligned || last.width <= least_width)
+    return;
+  last.width -= std::min(total_width(layout) - width, last.width - least_width);
+}
+
+// Gives the titles of the columns that it leaves out.
+std::vector<std::string> fit(Layout& layout, std::size_t width) {
+  constexpr std::size_t ample_text_width = 32;
+  constexpr std::size_t least_text_width = 16;
+  std::vector<std::string> left_out;
+  const std::size_t full_last_width = layout.back().width;
+  const TableColumn* last = layout.back().column;
+  cut_last_column(layout, width, ample_text_width);
+  for (const Need need : {Need::spare, Need::minor, Need::useful}) {
+    for (std::size_t c = layout.size(); c-- > 0 && total_width(layout) > width;) {
+      if (layout[c].column->need != need) continue;
+      left_out.push_back(layout[c].column->title);
+      layout.erase(layout.begin() + static_cast<std::ptrdiff_t>(c));
+    }
+  }
+  // The last column gets back whatever room that has made.
+  if (layout.back().column == last) layout.back().width = full_last_width;
+  cut_last_column(layout, width, least_text_width);
+  return left_out;
+}
+
+// Each part starts with the first column, by which a reader finds the row.
+std::vector<Layout> parts_of(const Layout& layout, std::size_t width) {
+  std::vector<Layout> parts{{layout[0]}};
+  for (const ShownColumn& shown : std::span(layout).subspan(1)) {
+    const bool is_full =
+        parts.back().size() > 1 && total_width(parts.back()) + column_gap + shown.width > width;
+    if (is_full) parts.push_back({layout[0]});
+    parts.back().push_back(shown);
+  }
+  return parts;
+}
+
+void print_rows(Output& out, const Layout& layout, std::size_t rows) {
   std::string line;
   for (std::size_t row = 0; row <= rows; ++row) {
     line.clear();
-    for (std::size_t c = 0; c < columns.size(); ++c) {
-      line += padded(row == 0 ? columns[c].title : columns[c].cell(row - 1), widths[c],
-                     columns[c].left_aligned);
-      line += "  ";
+    for (const auto& [column, width] : layout) {
+      std::string cell = row == 0 ? column->title : column->cell(row - 1);
+      if (display_width(cell) > width) cell = fmt::format("{:.{}}...", printable(cell), width - 3);
+      line += padded(cell, width, column->left_aligned);
+      line.append(column_gap, ' ');
     }
     out << std::string_view(line).substr(0, line.find_last_not_of(' ') + 1) << '\n';
   }
+}
+
+}  // namespace
+
+void print_table(Output& out, const std::vector<TableColumn>& columns, std::size_t rows) {
+  Layout layout = measured(columns, rows);
+  if (out.width == 0 || total_width(layout) <= out.width) return print_rows(out, layout, rows);
+  const std::vector<std::string> left_out = fit(layout, out.width);
+  const std::vector<Layout> parts = parts_of(layout, out.width);
+  for (const Layout& part : parts) {
+    if (&part != &parts.front()) out << '\n';
+    print_rows(out, part, rows);
+  }
+  if (!left_out.empty()) out << "Left out to fit the terminal: " << join(left_out) << ".\n";
 }
 
 std::string grouped(const Count& count) {

@@ -9,23 +9,31 @@
 
 namespace tune {
 
+/// Where a table is too wide for the terminal, its columns are left out in this order, from the
+/// right.
+enum class Need : std::uint8_t { spare, minor, useful, essential };
+
 struct TableColumn {
   std::string title{};
   std::function<std::string(std::size_t row)> cell{};
   bool left_aligned = false;
+  Need need = Need::essential;
 };
 
-/// A function add(title, cell, left_aligned = false), where `cell` takes an item. The columns refer
+/// A function add(title, cell, left_aligned = false), where `cell` takes an item. It gives the
+/// new column. The columns refer
 /// to the items, which must outlive them.
 template <class Item>
 auto column_adder(std::vector<TableColumn>& columns, const std::vector<Item>& items) {
-  return [&](std::string title, auto cell, bool left_aligned = false) {
-    columns.push_back({std::move(title),
-                       [&items, cell](std::size_t row) { return cell(items[row]); }, left_aligned});
+  return [&](std::string title, auto cell, bool left_aligned = false) -> TableColumn& {
+    return columns.emplace_back(
+        TableColumn{std::move(title), [&items, cell](std::size_t row) { return cell(items[row]); },
+                    left_aligned});
   };
 }
 
 /// Aligned columns under their titles. Cells are made twice, to measure and to print, and not kept.
+/// If the essential columns alone are too wide, long text is cut, or the table goes on below.
 void print_table(Output& out, const std::vector<TableColumn>& columns, std::size_t rows);
 
 /// Text made printable, and filled out with spaces to a width in terminal columns.

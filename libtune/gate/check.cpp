@@ -105,6 +105,10 @@ class Checker {
                           "not checked for serialised wgmma instructions, which only a log of the "
                           "build with -Xptxas -v shows"});
     }
+    if (unseen_bounds_ > 0) {
+      findings.push_back({counted(unseen_bounds_, "kernel"), Verdict::note, "launch_bounds",
+                          "not checked against launch bounds, which only compiled code shows"});
+    }
     if (!has_checked_ && report_.passed())
       findings.push_back({"the lock", Verdict::fail, "nothing", "there was nothing to check",
                           "run tune lock on the specs or compiled kernels"});
@@ -125,6 +129,7 @@ class Checker {
     std::ranges::move(regress::breaches(lock_.rules, now), std::back_inserter(found));
     if (found.empty()) found.push_back(std::move(otherwise));
     if (now.may_use_wgmma && !now.entry.wgmma_serialised) ++unseen_wgmma_;
+    if (now.has_unseen_bounds) ++unseen_bounds_;
     add(named, std::move(found));
   }
 
@@ -156,6 +161,7 @@ class Checker {
   std::vector<bool> has_kernel_;
   bool has_checked_ = false;
   int unseen_wgmma_ = 0;
+  int unseen_bounds_ = 0;
 };
 
 }  // namespace

@@ -24,9 +24,10 @@ GateReport compare_job(const std::string& before, const std::string& after,
   EntryKeys chosen = keys.empty() ? infer_keys(old_run, new_run) : EntryKeys{keys};
   std::erase(chosen.left_out, "");
   if (!chosen.left_out.empty()) {
-    notify(printable("entries are told apart by " +
-                     (chosen.keys.empty() ? "nothing" : join(chosen.keys)) + ", and not by " +
-                     join(chosen.left_out) + "; --key chooses otherwise"));
+    notify(printable(
+        (new_run.time_column.empty() ? "" : "only " + new_run.time_column + " is compared; ") +
+        "entries are told apart by " + (chosen.keys.empty() ? "nothing" : join(chosen.keys)) +
+        ", and not by " + join(chosen.left_out) + "; --key chooses otherwise"));
   }
   return compare(timings_of(old_run, chosen.keys), timings_of(new_run, chosen.keys), options);
 }

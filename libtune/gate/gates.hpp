@@ -3,7 +3,7 @@
 #include <libtune/cuda/compiler.hpp>
 #include <libtune/gate/check.hpp>
 #include <libtune/gate/compare.hpp>
-#include <libtune/spec/load.hpp>
+#include <libtune/spec/columns.hpp>
 
 namespace tune {
 
@@ -17,16 +17,18 @@ struct LockChanges {
   std::optional<int> top{};
   std::optional<int> compile{};
   LaunchHints hints{};
+  /// For the CUDA files among those that are added.
+  SpecAdditions additions{};
   AbsoluteRules rules{};
 };
 
 /// Writes a lock file, or brings one up to date. Throws rather than overwrite a file that is not a
 /// lock, or lock what cannot launch.
-Lock lock_job(const std::string& path, const LockChanges& changes, const CompileOptions& compile);
+Lock lock_job(const std::string& path, const LockChanges& changes, const NvrtcOptions& compile);
 
 /// `files`, if there are any, are looked at in place of those that the lock names.
 GateReport check_job(const std::string& path, const std::vector<std::string>& files,
-                     const CompileOptions& compile);
+                     const NvrtcOptions& compile);
 
 /// `keys` are the columns that identify an entry; with none, they are inferred.
 GateReport compare_job(const std::string& before, const std::string& after,

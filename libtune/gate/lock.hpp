@@ -2,6 +2,7 @@
 
 #include <libtune/base/value.hpp>
 #include <libtune/binary/launch_hints.hpp>
+#include <libtune/spec/additions.hpp>
 
 #include <optional>
 #include <string>
@@ -23,6 +24,8 @@ struct LockEntry {
   std::optional<int> accumulator_registers{};
   std::optional<int> scalar_registers{};
   std::optional<std::int64_t> shared_bytes{};
+  /// The part of that which Triton's metadata gave.
+  std::optional<int> dynamic_shared_bytes{};
   /// Set only where the block size is not known, and so is not part of `blocks_per_sm`.
   std::optional<int> barriers{};
   std::optional<int> tensor_memory_columns{};
@@ -51,6 +54,14 @@ struct Waiver {
   bool operator==(const Waiver&) const = default;
 };
 
+/// A CUDA file among a lock's files, with what stands in for its spec.
+struct DescribedSource {
+  std::string file{};
+  SpecAdditions additions{};
+
+  bool operator==(const DescribedSource&) const = default;
+};
+
 /// What was locked, so that a check can look again. Paths are relative to the lock file.
 struct LockInputs {
   std::vector<std::string> files{};
@@ -59,6 +70,7 @@ struct LockInputs {
   int top = 1;
   int compile = 0;
   LaunchHints hints{};
+  std::vector<DescribedSource> sources{};
 
   bool operator==(const LockInputs&) const = default;
 };

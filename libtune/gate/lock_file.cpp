@@ -11,7 +11,7 @@
 namespace tune {
 namespace {
 
-// Version 2 lets an entry have no block size, and adds patterns and [rules].
+// Version 2 lets an entry have no block size, and adds patterns, [rules] and [[source]].
 constexpr int lock_version = 2;
 
 // Each lists a table's keys once, for both directions.
@@ -25,6 +25,20 @@ void for_each_key(auto& inputs, auto visit)
   visit("compile", inputs.compile);
   visit("block", inputs.hints.blocks);
   visit("shared", inputs.hints.dynamic_shared_bytes);
+}
+
+void for_each_key(auto& source, auto visit)
+  requires requires { source.additions; }
+{
+  visit("file", source.file);
+  visit("define", source.additions.parameters);
+  visit("where", source.additions.constraints);
+  visit("block", source.additions.block);
+  visit("grid", source.additions.grid);
+  visit("shared", source.additions.dynamic_shared_bytes);
+  visit("kernel", source.additions.kernel);
+  visit("include", source.additions.include);
+  visit("nvrtc_option", source.additions.options);
 }
 
 void for_each_key(auto& rules, auto visit)
@@ -46,6 +60,7 @@ void for_each_key(auto& entry, auto visit)
   visit("accumulator_registers", entry.accumulator_registers);
   visit("scalar_registers", entry.scalar_registers);
   visit("shared_bytes", entry.shared_bytes);
+  visit("dynamic_shared_bytes", entry.dynamic_shared_bytes);
   visit("barriers", entry.barriers);
   visit("tensor_memory_columns", entry.tensor_memory_columns);
   visit("blocks_per_sm", entry.blocks_per_sm);
@@ -114,6 +129,8 @@ std::string to_toml(Lock lock) {
       "threads of a compiled kernel.\nversion = " +
       std::to_string(lock_version) + "\n";
   text += table_text("[inputs]", lock.inputs);
+  for (const DescribedSource& source : lock.inputs.sources)
+    text += table_text("[[source]]", source);
   if (lock.rules != AbsoluteRules()) text += table_text("[rules]", lock.rules);
   for (const LockEntry& entry : lock.entries) text += table_text("[[entry]]", entry);
   for (const Waiver& waiver : lock.waivers) text += table_text("[[waiver]]", waiver);
@@ -128,8 +145,10 @@ Lock read_lock(const std::string& path) {
   const Field root(document, path);
   if (root.at("version").integer(1, INT32_MAX) > lock_version)
     root.at("version").fail("the lock is from a newer libtune");
-  root.allow_only({"version", "inputs", "rules", "entry", "waiver"});
+  root.allow_only({"version", "inputs", "source", "rules", "entry", "waiver"});
   Lock lock{read_table<LockInputs>(root.at("inputs"), {})};
+  for (const Field& source : root.each_of("source"))
+    lock.inputs.sources.push_back(read_table<DescribedSource>(source, {"file"}));
   if (const auto rules = root.find("rules")) lock.rules = read_table<AbsoluteRules>(*rules, {});
   for (const Field& entry : root.each_of("entry"))
     lock.entries.push_back(read_table<LockEntry>(entry, {"kernel", "device"}));

@@ -14,6 +14,7 @@ Observation observe(const PlacedKernel& placed, std::optional<int> threads,
   const CompiledKernel& kernel = placed.kernel;
   Observation seen{.block = kernel.block(0),
                    .shared = {dynamic_shared_of(kernel, hints)},
+                   .has_unseen_bounds = threads && !kernel.shows_launch_bounds,
                    .may_use_wgmma = kernel.architecture == "sm_90a",
                    .wgmma_cause = kernel.wgmma_cause};
   if (threads) seen.block = seen.shared.resized(seen.block, *threads);
@@ -26,6 +27,7 @@ Observation observe(const PlacedKernel& placed, std::optional<int> threads,
       .accumulator_registers = unless_zero(kernel.accumulator_registers),
       .scalar_registers = unless_zero(kernel.scalar_registers),
       .shared_bytes = std::int64_t{kernel.static_shared_bytes} + seen.block.dynamic_shared_bytes,
+      .dynamic_shared_bytes = kernel.dynamic_shared_bytes,
       .barriers = threads ? std::nullopt : std::optional(seen.block.barriers),
       .tensor_memory_columns = unless_zero(kernel.tensor_memory_columns),
       .spill_bytes = kernel.spill_store_bytes,

@@ -17,6 +17,8 @@ struct Observation {
   std::string refusal{};
   /// Why its figures may not be final, if so.
   std::string doubt{};
+  /// Its block size could not be held against its launch bounds, which its file does not give.
+  bool has_unseen_bounds = false;
   /// Whether its target has wgmma instructions, and what serialised them.
   bool may_use_wgmma = false;
   std::string wgmma_cause{};

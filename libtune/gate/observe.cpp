@@ -1,11 +1,11 @@
 #include <libtune/gate/observe.hpp>
 
 #include <libtune/base/text.hpp>
-#include <libtune/cuda/rank.hpp>
+#include <libtune/cuda/compiler.hpp>
 #include <libtune/device/catalogue.hpp>
 #include <libtune/rank/explain.hpp>
 #include <libtune/space/space.hpp>
-#include <libtune/spec/load.hpp>
+#include <libtune/spec/columns.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -34,34 +34,22 @@ bool is_listed(SpaceDescription space, const NamedValues& config, const Device& 
   return Space(space, device_facts(device)).count() > 0;
 }
 
-// Puts what the compiler says of a configuration in place of what the spec declares.
-void add_compiled_facts(Kernel& kernel, const CompiledKernel& built, Observation& seen) {
-  const Block block = built.block(0);
-  kernel.resources.registers = {std::to_string(block.registers)};
-  kernel.resources.static_shared_bytes = {std::to_string(block.static_shared_bytes)};
-  kernel.resources.barriers = {std::to_string(block.barriers)};
-  if (block.max_threads > 0) kernel.resources.max_threads = {std::to_string(block.max_threads)};
-  seen.entry.spill_bytes = built.spill_store_bytes;
-  seen.entry.stack_bytes = built.stack_bytes;
-  if (built.wgmma_serialised == true) seen.entry.wgmma_serialised = true;
-  seen.wgmma_cause = built.wgmma_cause;
-}
-
-Observation observe_config(Kernel kernel, const Device& device, const NamedValues& config,
-                           const std::optional<CompileOptions>& compile) {
+Observation observe_config(const Kernel& kernel, const Device& device, const NamedValues& config,
+                           const CompileStage& compile) {
   Observation seen{{.kernel = kernel.name, .device = device.id, .config = config},
                    device.architecture};
-  Explanation now = explain_alone(kernel, device, config);
+  const Explanation now = explain_alone(kernel, device, config, {.compile = compile});
   if (!now.launch) {
-    seen.refusal = "it breaks " + quote(now.broken.at(0).constraint.text);
+    seen.refusal = now.artifact ? now.artifact->failure
+                                : "it breaks " + quote(now.broken.at(0).constraint.text);
     return seen;
   }
-  if (compile) {
-    const CompileResult built = compile_config(kernel, device, now.candidate.config, *compile);
-    seen.refusal = built.failure;
-    if (!built.kernel) return seen;
-    add_compiled_facts(kernel, *built.kernel, seen);
-    now = explain_alone(kernel, device, config);
+  if (now.artifact) {
+    const CompiledKernel& built = now.artifact->kernel.value();
+    seen.entry.spill_bytes = built.spill_store_bytes;
+    seen.entry.stack_bytes = built.stack_bytes;
+    if (built.wgmma_serialised == true) seen.entry.wgmma_serialised = true;
+    seen.wgmma_cause = built.wgmma_cause;
   }
   const Estimate& estimate = now.candidate;
   const LaunchReport& launch = now.launch.value();
@@ -80,9 +68,9 @@ Observation observe_config(Kernel kernel, const Device& device, const NamedValue
 
 std::vector<Observation> observe_spec(const Kernel& kernel, const Device& device,
                                       const std::vector<LockEntry>& locked, int top,
-                                      const std::optional<CompileOptions>& compile) {
+                                      const CompileStage& compile) {
   const Ranking ranking =
-      rank_job(kernel, device, {.top = static_cast<std::size_t>(std::max(top, 1))}, compile);
+      rank(kernel, device, {.top = static_cast<std::size_t>(std::max(top, 1)), .compile = compile});
   std::vector<NamedValues> configs;
   for (const LockEntry& was : locked) {
     if (was.kernel == kernel.name && was.device == device.id && !was.config.empty())
@@ -109,26 +97,45 @@ std::vector<Observation> observe_spec(const Kernel& kernel, const Device& device
   return found;
 }
 
+Kernel locked_kernel(const std::string& spec, const LockInputs& inputs) {
+  // A check may be given the same file in another folder.
+  const auto file_name = [](const std::string& path) {
+    return std::filesystem::path(path).filename();
+  };
+  auto source = std::ranges::find(inputs.sources, spec, &DescribedSource::file);
+  if (source == inputs.sources.end())
+    source = std::ranges::find_if(inputs.sources, [&](const DescribedSource& each) {
+      return file_name(each.file) == file_name(spec);
+    });
+  Kernel kernel =
+      read_kernel(spec, source == inputs.sources.end() ? SpecAdditions() : source->additions);
+  for (const std::string& setting : inputs.settings) set_value(kernel.space, setting);
+  return kernel;
+}
+
+CompileStage stage_for(const Kernel& kernel, const Device& device, const LockInputs& inputs,
+                       const NvrtcOptions& options) {
+  // A CUDA file declares no resources, so without compiling there would be nothing to lock.
+  if (inputs.compile == 0 && !is_cuda_file(kernel.file)) return {};
+  CompileStage stage{nvrtc_compiler(kernel.source, device.architecture, options)};
+  if (inputs.compile > 0) stage.budget = static_cast<std::size_t>(inputs.compile);
+  return stage;
+}
+
 }  // namespace
 
 bool is_spec(const std::string& name) {
-  return name.ends_with(".toml") || name.ends_with(".json") ||
+  return name.ends_with(".toml") || name.ends_with(".json") || is_cuda_file(name) ||
          (!std::filesystem::exists(name) && std::ranges::count(template_names(), name) > 0);
 }
 
 std::vector<Observation> observe_all(const LockInputs& inputs, const std::vector<LockEntry>& locked,
-                                     const EditedThreads& edited, const CompileOptions& compile) {
+                                     const EditedThreads& edited, const NvrtcOptions& compile) {
   std::vector<std::string> specs;
   std::vector<std::string> compiled;
   std::ranges::partition_copy(inputs.files, std::back_inserter(specs), std::back_inserter(compiled),
                               is_spec);
   if (inputs.devices.empty() && !specs.empty()) throw Error("locking a spec needs --device");
-  std::optional<CompileOptions> compiling;
-  if (inputs.compile > 0) {
-    compiling = compile;
-    compiling->budget = static_cast<std::size_t>(inputs.compile);
-  }
-
   std::vector<Observation> found;
   const auto add_compiled = [&](const std::optional<Device>& device) {
     for (const PlacedKernel& placed : place_kernels(compiled, device))
@@ -140,10 +147,11 @@ std::vector<Observation> observe_all(const LockInputs& inputs, const std::vector
     add_compiled(device);
     std::map<std::string, int> namesakes;
     for (const std::string& spec : specs) {
-      Kernel kernel = load_kernel({spec, inputs.settings}, device_facts(device), compile.notify);
+      Kernel kernel = locked_kernel(spec, inputs);
       if (const int number = ++namesakes[kernel.name]; number > 1)
         kernel.name += " #" + std::to_string(number);
-      std::ranges::move(observe_spec(kernel, device, locked, inputs.top, compiling),
+      std::ranges::move(observe_spec(kernel, device, locked, inputs.top,
+                                     stage_for(kernel, device, inputs, compile)),
                         std::back_inserter(found));
     }
   }

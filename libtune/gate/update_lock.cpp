@@ -4,6 +4,7 @@
 #include <libtune/gate/lock_file.hpp>
 #include <libtune/gate/observe.hpp>
 #include <libtune/os/file.hpp>
+#include <libtune/spec/read_kernel.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -24,6 +25,10 @@ LockInputs moved(LockInputs inputs, const fs::path& from, const fs::path& to) {
   };
   for (std::string& file : inputs.files) {
     if (fs::exists(from / file) || !is_template(file)) move(file);
+  }
+  for (DescribedSource& source : inputs.sources) {
+    move(source.file);
+    std::ranges::for_each(source.additions.include, move);
   }
   for (std::string& device : inputs.devices) {
     if (device.ends_with(".toml")) move(device);
@@ -54,6 +59,20 @@ LockInputs changed(LockInputs inputs, const LockChanges& changes) {
         }) == 0)
       throw Error(quote(file) + " is not in the lock" + suggestion(file, inputs.files));
   }
+  for (const std::string& file : changes.added_files) {
+    const auto is_of_file = [&](const DescribedSource& old) {
+      return whole_path(old.file) == whole_path(file);
+    };
+    if (!is_cuda_file(file)) continue;
+    const auto old = std::ranges::find_if(inputs.sources, is_of_file);
+    const bool keeps_old = old != inputs.sources.end() && changes.additions == SpecAdditions();
+    const DescribedSource source{file, keeps_old ? old->additions : changes.additions};
+    std::erase_if(inputs.sources, is_of_file);
+    inputs.sources.push_back(source);
+  }
+  std::erase_if(inputs.sources, [&](const DescribedSource& source) {
+    return std::ranges::count(inputs.files, source.file) == 0;
+  });
   if (changes.added_files.empty() && !changes.devices.empty()) inputs.devices.clear();
   merge_into(inputs.devices, changes.devices, lower_case);
   merge_into(inputs.settings, changes.settings,
@@ -135,7 +154,7 @@ Lock existing_lock(const std::string& path) try {
 
 }  // namespace
 
-Lock lock_job(const std::string& path, const LockChanges& changes, const CompileOptions& compile) {
+Lock lock_job(const std::string& path, const LockChanges& changes, const NvrtcOptions& compile) {
   Lock lock = existing_lock(path);
   const LockInputs inputs =
       changed(moved(lock.inputs, folder_of(path), fs::current_path()), changes);
@@ -162,7 +181,7 @@ Lock lock_job(const std::string& path, const LockChanges& changes, const Compile
 }
 
 GateReport check_job(const std::string& path, const std::vector<std::string>& files,
-                     const CompileOptions& compile) {
+                     const NvrtcOptions& compile) {
   const Lock lock = read_lock(path);
   LockInputs inputs = moved(lock.inputs, folder_of(path), fs::current_path());
   // What has been deleted has gone, which is a finding; what the user names has to be there.

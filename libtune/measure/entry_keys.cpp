@@ -33,12 +33,13 @@ bool numbers_the_rows(const std::string& name) {
 
 bool sounds_like_a_result(const std::string& name) {
   static const std::set<std::string> words{
-      "gflops",  "tflops",     "flops",       "gflop",  "tflop",     "gops",      "tops",
-      "gb",      "gib",        "gbs",         "gbps",   "bandwidth", "bw",        "throughput",
-      "speedup", "rate",       "efficiency",  "stddev", "stdev",     "std",       "cv",
-      "noise",   "error",      "mean",        "median", "time",      "latency",   "cycles",
-      "power",   "energy",     "temperature", "temp",   "clock",     "occupancy", "registers",
-      "regs",    "iterations", "samples",     "date",   "host",      "hostname",  "commit"};
+      "gflops",   "tflops",     "flops",       "gflop",  "tflop",     "gops",      "tops",
+      "gb",       "gib",        "gbs",         "gbps",   "bandwidth", "bw",        "throughput",
+      "speedup",  "rate",       "efficiency",  "stddev", "stdev",     "std",       "cv",
+      "noise",    "error",      "mean",        "median", "time",      "latency",   "cycles",
+      "power",    "energy",     "temperature", "temp",   "clock",     "occupancy", "registers",
+      "regs",     "iterations", "iters",       "calls",  "samples",   "date",      "host",
+      "hostname", "commit"};
   const std::vector<std::string> parts = split(plain_column_name(name), "_");
   if (parts.size() > 1 && milliseconds_in(parts.back())) return true;
   return std::ranges::any_of(parts, [](const std::string& part) { return words.contains(part); });

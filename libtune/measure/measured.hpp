@@ -1,7 +1,8 @@
 #pragma once
 
 #include <libtune/measure/recording.hpp>
-#include <libtune/spec/load.hpp>
+#include <libtune/spec/columns.hpp>
+#include <libtune/spec/kernel.hpp>
 
 #include <optional>
 #include <string>

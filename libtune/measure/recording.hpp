@@ -30,6 +30,8 @@ struct Recording {
   bool is_open_cache = false;
   /// Some of the names may be those of results, such as a rate, and not of what was run.
   bool may_have_results = false;
+  /// The column that the times are from, if it had to be chosen.
+  std::string time_column{};
 };
 
 /// From any format that docs/files.md lists, gzipped or not. Only the `wanted` names are read, with

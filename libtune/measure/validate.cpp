@@ -72,15 +72,16 @@ BestOf expected_of_random(std::vector<double> quality) {
 }
 
 ProblemResult judge_problem(const MeasuredProblem& problem, const Device& device,
-                            const ModelConstants& constants, const RunOptions& run) {
+                            RankOptions options) {
   std::vector<double> quality;
   const double best_ms = problem.best_ms().value();
   for (const auto& time : problem.times_ms) quality.push_back(time ? best_ms / *time : 0);
-  const Ranking strict =
-      rank(problem.kernel, device, {.top = all_results, .run = run, .constants = constants});
-  const Ranking spread =
-      rank(problem.kernel, device,
-           {.top = pick_counts.back(), .spread = true, .run = run, .constants = constants});
+  options.top = pick_counts.back();
+  options.spread = true;
+  const Ranking spread = rank(problem.kernel, device, options);
+  options.top = all_results;
+  options.spread = false;
+  const Ranking strict = rank(problem.kernel, device, options);
   std::vector<RankedRow> order = rows_of(strict, problem);
 
   ProblemResult result;
@@ -133,10 +134,11 @@ Validation validate(const std::vector<MeasuredProblem>& problems, const Device& 
   }
   if (usable.empty()) throw Error("no recorded configuration has a time");
   std::vector<ProblemResult> results(usable.size());
-  const RunOptions each{.threads = 1, .time_limit_s = options.run.time_limit_s};
-  parallel_for(usable.size(), options.run.threads, [&](std::size_t p) {
-    results[p] = judge_problem(*usable[p], device, options.constants, each);
-  });
+  const RankOptions each{.run = {.threads = 1, .time_limit_s = options.run.time_limit_s},
+                         .constants = options.constants,
+                         .compile = options.compile};
+  parallel_for(usable.size(), options.run.threads,
+               [&](std::size_t p) { results[p] = judge_problem(*usable[p], device, each); });
 
   Validation total{.kernel = usable[0]->kernel.name, .device = device, .problems = usable.size()};
   for (const char* method : {"model", "spread", "waves_over_occupancy", "random"}) {

@@ -7,7 +7,8 @@
 namespace tune {
 
 /// Ranks the recorded configurations of each problem, and scores the picks by their recorded times.
-/// Of the options, `run` and `constants` apply. Problems in which nothing ran are left out.
+/// Of the options, `run`, `constants` and `compile` apply. Problems in which nothing ran are left
+/// out.
 Validation validate(const std::vector<MeasuredProblem>& problems, const Device& device,
                     const RankOptions& options = {});
 

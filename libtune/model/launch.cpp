@@ -4,6 +4,8 @@
 #include <libtune/occupancy/cluster.hpp>
 #include <libtune/occupancy/rules.hpp>
 
+#include <algorithm>
+
 namespace tune::model {
 namespace {
 
@@ -76,6 +78,63 @@ Formula register_cap(const Architecture& a, const std::optional<Formula>& max_th
   return look_up(std::move(by_warps), ceil(*max_threads * (1.0 / a.warp_size)));
 }
 
+// A column of the evidence in the rows that have it, and `otherwise` in the rest.
+Formula from_evidence(const EvidenceTable& evidence, Quantity quantity, Formula otherwise) {
+  std::vector<double> values;
+  std::vector<double> is_known;
+  for (const Evidence& row : evidence.rows) {
+    values.push_back(row[quantity].value);
+    is_known.push_back(row[quantity].is_known() ? 1 : 0);
+  }
+  expr::Graph& graph = otherwise.graph();
+  const Formula row(graph, graph.index(evidence.row_input, evidence.rows.size() - 1));
+  return select(look_up(std::move(is_known), row), look_up(std::move(values), row), otherwise);
+}
+
+bool has_column(const EvidenceTable& evidence, Quantity quantity) {
+  return std::ranges::any_of(evidence.rows,
+                             [&](const Evidence& row) { return row[quantity].is_known(); });
+}
+
+struct ResourceFormulas {
+  std::vector<std::optional<Formula>> resources;
+  Formula spilled_registers;
+};
+
+ResourceFormulas resources_of(const Kernel& kernel, const Architecture& a, Inputs& inputs,
+                              const EvidenceTable& evidence) {
+  std::vector<std::optional<Formula>> resources;
+  for (const ResourceKey& key : resource_keys) {
+    std::optional<Formula>& resource = resources.emplace_back();
+    if (const auto& expression = kernel.resources.*key.described)
+      resource =
+          inputs.read(*expression, {.least = static_cast<double>(key.least), .most = key.most});
+  }
+
+  Formula spilled = inputs.number(0);
+  std::optional<Formula>& registers = resources[resource_index("registers")];
+  if (registers && !kernel.work.empty()) {
+    const Formula cap = register_cap(a, resources[resource_index("max_threads")], inputs);
+    spilled = max(*registers - cap, 0);
+    registers = min(*registers, cap);
+  }
+
+  constexpr std::array<std::pair<Quantity, std::size_t>, 5> resource_columns{
+      {{Quantity::registers, resource_index("registers")},
+       {Quantity::static_shared_bytes, resource_index("static_shared_bytes")},
+       {Quantity::dynamic_shared_bytes, resource_index("dynamic_shared_bytes")},
+       {Quantity::barriers, resource_index("barriers")},
+       {Quantity::max_threads, resource_index("max_threads")}}};
+  for (const auto& [quantity, index] : resource_columns) {
+    if (!has_column(evidence, quantity)) continue;
+    const Formula undeclared = inputs.number(Block().*resource_keys[index].scalar);
+    resources[index] = from_evidence(evidence, quantity, resources[index].value_or(undeclared));
+  }
+  if (has_column(evidence, Quantity::spilled_registers))
+    spilled = from_evidence(evidence, Quantity::spilled_registers, spilled);
+  return {std::move(resources), spilled};
+}
+
 // The blocks that the whole device holds at once; zero for a cluster that it cannot run.
 Formula resident_blocks(const Device& device, Formula blocks_per_sm, Formula cluster_size) {
   const int sizes = std::max(1, device.architecture.max_cluster_non_portable) + 2;
@@ -91,7 +150,7 @@ Formula resident_blocks(const Device& device, Formula blocks_per_sm, Formula clu
 }  // namespace
 
 LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs,
-                         std::optional<std::size_t> first_known) {
+                         const EvidenceTable& evidence) {
   if (kernel.launch.block.empty() || kernel.launch.grid.empty()) {
     throw Error({kernel.file},
                 "ranking needs a block and a grid: the keys 'block' and 'grid' of [launch]");
@@ -100,33 +159,7 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
   const auto block = read_dimensions(kernel.launch.block, inputs);
   const auto grid = read_dimensions(kernel.launch.grid, inputs);
   const auto cluster = read_dimensions(kernel.launch.cluster, inputs);
-  std::vector<std::optional<Formula>> resources;
-  for (const ResourceKey& key : resource_keys) {
-    const auto& expression = kernel.resources.*key.described;
-    resources.push_back(expression ? std::optional(inputs.read(
-                                         *expression, {static_cast<double>(key.least), key.most}))
-                                   : std::nullopt);
-  }
-
-  Formula spilled = inputs.number(0);
-  if (first_known) {
-    expr::Graph& graph = spilled.graph();
-    const auto known = [&](std::size_t field) {
-      return Formula(graph, graph.index(*first_known + field, INT32_MAX));
-    };
-    resources[resource_index("registers")] = known(0);
-    resources[resource_index("static_shared_bytes")] = known(1);
-    resources[resource_index("barriers")] = known(2);
-    spilled = known(3);
-    const Formula bounds = known(4);
-    auto& max_threads = resources[resource_index("max_threads")];
-    max_threads = select(bounds, bounds, max_threads.value_or(bounds));
-  } else if (auto& registers = resources[resource_index("registers")];
-             registers && !kernel.work.empty()) {
-    const Formula cap = register_cap(a, resources[resource_index("max_threads")], inputs);
-    spilled = max(*registers - cap, 0);
-    registers = min(*registers, cap);
-  }
+  auto [resources, spilled] = resources_of(kernel, a, inputs, evidence);
 
   const Formula threads = product_of(block);
   // Too many threads in x or y are too many in all, which the residency tables refuse.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <libtune/device/device.hpp>
+#include <libtune/model/evidence.hpp>
 #include <libtune/model/inputs.hpp>
 #include <libtune/spec/resources.hpp>
 
@@ -33,20 +34,7 @@ struct LaunchFormulas {
   Formula last_blocks_per_sm;
 };
 
-/// What a compiler has said of a configuration, in place of what its spec declares.
-struct KnownResources {
-  int registers = 0;
-  int static_shared_bytes = 0;
-  int barriers = 1;
-  int spilled_registers = 0;
-  int max_threads = 0;
-};
-inline constexpr std::array known_fields{
-    &KnownResources::registers, &KnownResources::static_shared_bytes, &KnownResources::barriers,
-    &KnownResources::spilled_registers, &KnownResources::max_threads};
-
-/// With `first_known`, the `known_fields` are inputs, numbered from there as parameters are.
 LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inputs,
-                         std::optional<std::size_t> first_known);
+                         const EvidenceTable& evidence);
 
 }  // namespace tune::model

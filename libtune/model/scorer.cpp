@@ -1,9 +1,11 @@
 #include <libtune/model/scorer.hpp>
 
+#include <libtune/base/assert.hpp>
 #include <libtune/model/detail/launch_score.hpp>
 #include <libtune/model/detail/time_model.hpp>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace tune::model {
@@ -18,7 +20,7 @@ Integer saturated(double value) {
 std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph,
                                              std::span<const expr::NodeId> nodes,
                                              std::span<const Config> configs,
-                                             std::span<const KnownResources> known) {
+                                             const EvidenceTable& evidence, std::size_t first_row) {
   std::vector<std::vector<std::uint32_t>> indices(configs.empty() ? 0 : configs[0].size());
   std::vector<expr::IndexColumn> columns;
   for (std::size_t p = 0; p < indices.size(); ++p) {
@@ -26,23 +28,32 @@ std::vector<std::vector<double>> evaluate_on(const expr::Graph& graph,
     for (const Config& config : configs) indices[p].push_back(config.indices()[p]);
     columns.push_back({p, indices[p]});
   }
-  std::array<std::vector<std::uint32_t>, known_fields.size()> amounts;
-  for (std::size_t f = 0; f < amounts.size() && !known.empty(); ++f) {
-    for (const KnownResources& resources : known)
-      amounts[f].push_back(static_cast<std::uint32_t>(resources.*known_fields[f]));
-    columns.push_back({indices.size() + f, amounts[f]});
+  std::vector<std::uint32_t> rows;
+  if (!evidence.rows.empty()) {
+    TUNE_ASSERT(first_row + configs.size() <= evidence.rows.size());
+    rows.resize(configs.size());
+    std::iota(rows.begin(), rows.end(), static_cast<std::uint32_t>(first_row));
+    columns.push_back({evidence.row_input, rows});
   }
   return expr::evaluate_columns(graph, nodes, columns, configs.size());
+}
+
+void take_origins(Estimate& estimate, const Evidence& row) {
+  if (row[Quantity::registers].is_known())
+    estimate.registers_origin = row[Quantity::registers].origin;
+  if (row[Quantity::static_shared_bytes].is_known())
+    estimate.shared_origin = row[Quantity::static_shared_bytes].origin;
 }
 
 }  // namespace
 
 Scorer::Scorer(expr::Scope& scope, const Kernel& kernel, const Device& device,
-               const ModelConstants& constants, std::optional<std::size_t> first_known)
+               const ModelConstants& constants, const EvidenceTable& evidence)
     : graph_(scope.graph()),
       device_(device),
+      evidence_(evidence),
       inputs_(scope),
-      launch_(launch_of(kernel, device, inputs_, first_known)) {
+      launch_(launch_of(kernel, device, inputs_, evidence)) {
   scope.define_node("launch.resident_blocks", launch_.resident_blocks.id());
   blank_.score_is_time = !kernel.work.empty();
   const Score score = blank_.score_is_time
@@ -109,13 +120,13 @@ void Scorer::complete(Estimate& estimate) const {
 }
 
 std::array<std::vector<double>, 2> Scorer::outcomes_and_threads(
-    std::span<const Config> configs, std::span<const KnownResources> known) const {
-  auto columns = evaluate_on(graph_, std::array{outcome_, launch_.threads.id()}, configs, known);
+    std::span<const Config> configs) const {
+  auto columns =
+      evaluate_on(graph_, std::array{outcome_, launch_.threads.id()}, configs, evidence_, 0);
   return {std::move(columns[0]), std::move(columns[1])};
 }
 
-std::vector<Estimate> Scorer::estimates(std::span<const Config> configs,
-                                        std::span<const KnownResources> known) const {
+std::vector<Estimate> Scorer::estimates(std::span<const Config> configs) const {
   // A block at a time, so that the columns take no memory to speak of beside the estimates.
   constexpr std::size_t block_rows = 16 * expr::batch_rows;
   const std::vector<expr::NodeId> nodes = detail_nodes();
@@ -123,11 +134,11 @@ std::vector<Estimate> Scorer::estimates(std::span<const Config> configs,
   results.reserve(configs.size());
   for (std::size_t first = 0; first < configs.size(); first += block_rows) {
     const auto part = configs.subspan(first, std::min(block_rows, configs.size() - first));
-    const auto values =
-        evaluate_on(graph_, nodes, part, known.empty() ? known : known.subspan(first, part.size()));
+    const auto values = evaluate_on(graph_, nodes, part, evidence_, first);
     for (std::size_t row = 0; row < part.size(); ++row) {
       results.push_back(estimate_from([&](std::size_t d) { return values[d][row]; }));
       if (results.back().score <= faulty_outcome) inputs_.fail_on(part[row]);
+      if (!evidence_.rows.empty()) take_origins(results.back(), evidence_.rows[first + row]);
     }
   }
   return results;

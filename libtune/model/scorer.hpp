@@ -15,10 +15,10 @@ inline constexpr double faulty_outcome = refusal(Limit::block_size) - 1;
 /// Writes the model of one kernel on one device into a scope's graph.
 class Scorer {
  public:
-  /// The scope and the device must outlive it. With `first_known`, which is the number of
-  /// parameters, each configuration comes with its KnownResources.
+  /// The scope, the device and the evidence must outlive it. With evidence, it can score only the
+  /// configurations of those rows, all at once.
   Scorer(expr::Scope& scope, const Kernel& kernel, const Device& device,
-         const ModelConstants& constants, std::optional<std::size_t> first_known = std::nullopt);
+         const ModelConstants& constants, const EvidenceTable& evidence = {});
 
   /// One column that says all that ranking needs: the score, which is positive; a refusal code; or
   /// `faulty_outcome`.
@@ -36,12 +36,11 @@ class Scorer {
   }
 
   /// Throws if an expression goes wrong on one of them.
-  [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs,
-                                                std::span<const KnownResources> known = {}) const;
+  [[nodiscard]] std::vector<Estimate> estimates(std::span<const Config> configs) const;
 
   /// Much the cheaper way, where these two columns are enough.
   [[nodiscard]] std::array<std::vector<double>, 2> outcomes_and_threads(
-      std::span<const Config> configs, std::span<const KnownResources> known = {}) const;
+      std::span<const Config> configs) const;
 
   /// Throws the Error for a configuration whose outcome is `faulty_outcome`.
   [[noreturn]] void fail_on(const Config& config) const { inputs_.fail_on(config); }
@@ -57,6 +56,7 @@ class Scorer {
 
   const expr::Graph& graph_;
   const Device& device_;
+  EvidenceTable evidence_;
   Inputs inputs_;
   LaunchFormulas launch_;
   expr::NodeId outcome_ = 0;

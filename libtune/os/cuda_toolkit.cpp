@@ -81,21 +81,25 @@ std::optional<std::string> find_toolkit_program(const std::string& name) {
   return std::nullopt;
 }
 
+std::optional<Nvrtc> open_nvrtc(const std::string& name) {
+  const std::optional<Library> library = Library::open(name);
+  if (!library) return std::nullopt;
+  Dl_info loaded;
+  dladdr(library->function<void>("nvrtcVersion"), &loaded);
+  const fs::path file = fs::canonical(loaded.dli_fname);
+  // NVRTC opens this by name, which fails unless it is on the loader's path or already loaded.
+  for (const std::string& builtins : matching(file.parent_path() / "libnvrtc-builtins.so.*.*"))
+    Library::open(builtins);
+  return Nvrtc{*library, file,
+               fmt::format("{} {} {}", file.string(), file_size(file),
+                           last_write_time(file).time_since_epoch().count()),
+               matching(file.parent_path().parent_path() /
+                        "{.,../cuda_runtime,../cuda_cccl}/include{,/cccl}")};
+}
+
 std::optional<Nvrtc> find_nvrtc() {
   for (const std::string& candidate : nvrtc_candidates()) {
-    const std::optional<Library> library = Library::open(candidate);
-    if (!library) continue;
-    Dl_info loaded;
-    dladdr(library->function<void>("nvrtcVersion"), &loaded);
-    const fs::path file = fs::canonical(loaded.dli_fname);
-    // NVRTC opens this by name, which fails unless it is on the loader's path or already loaded.
-    for (const std::string& builtins : matching(file.parent_path() / "libnvrtc-builtins.so.*.*"))
-      Library::open(builtins);
-    return Nvrtc{*library,
-                 fmt::format("{} {} {}", file.string(), file_size(file),
-                             last_write_time(file).time_since_epoch().count()),
-                 matching(file.parent_path().parent_path() /
-                          "{.,../cuda_runtime,../cuda_cccl}/include{,/cccl}")};
+    if (std::optional<Nvrtc> nvrtc = open_nvrtc(candidate)) return nvrtc;
   }
   return std::nullopt;
 }

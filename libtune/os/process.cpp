@@ -136,35 +136,38 @@ std::optional<std::string> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-ProcessResult run_program(const std::vector<std::string>& arguments, double timeout_s,
-                          const std::string& folder) {
-  const std::optional<std::string> program = find_program(arguments.at(0));
-  if (!program)
-    throw Error("cannot run " + quote(arguments[0]) +
-                ": there is no such program, or it is not executable");
-  std::vector<char*> words;
-  for (const std::string& argument : arguments)
-    words.push_back(const_cast<char*>(argument.c_str()));
-  words.push_back(nullptr);
-  ProcessResult result;
-  const auto become_program = [&](std::size_t) {
-    if (folder.empty() || chdir(folder.c_str()) == 0) execv(program->c_str(), words.data());
-    std::perror(program->c_str());
+void run_programs(const std::vector<std::vector<std::string>>& commands, std::size_t at_once,
+                  double timeout_s, const std::function<void(std::size_t, ProcessResult)>& done,
+                  const std::string& folder) {
+  // The child of a process with threads may not allocate, so all is made ready before it starts.
+  std::vector<std::string> programs;
+  std::vector<std::vector<char*>> words;
+  for (const std::vector<std::string>& arguments : commands) {
+    const std::optional<std::string> program = find_program(arguments.at(0));
+    if (!program)
+      throw Error("cannot run " + quote(arguments[0]) +
+                  ": there is no such program, or it is not executable");
+    programs.push_back(*program);
+    std::vector<char*>& own = words.emplace_back();
+    for (const std::string& argument : arguments)
+      own.push_back(const_cast<char*>(argument.c_str()));
+    own.push_back(nullptr);
+  }
+  const auto become_program = [&](std::size_t i) {
+    if (folder.empty() || chdir(folder.c_str()) == 0) execv(programs[i].c_str(), words[i].data());
+    std::perror(programs[i].c_str());
     _exit(127);
   };
-  supervise(1, 1, timeout_s, become_program,
-            [&](std::size_t, ProcessResult ended) { result = std::move(ended); });
-  return result;
+  supervise(commands.size(), at_once, timeout_s, become_program, done);
 }
 
-void run_isolated(std::size_t count, std::size_t at_once, double timeout_s,
-                  const std::function<std::string(std::size_t)>& job,
-                  const std::function<void(std::size_t, ProcessResult)>& done) {
-  const auto report = [&](std::size_t index) noexcept {
-    const std::string text = job(index);
-    _exit(write(STDOUT_FILENO, text.data(), text.size()) == std::ssize(text) ? 0 : 1);
-  };
-  supervise(count, at_once, timeout_s, report, done);
+ProcessResult run_program(const std::vector<std::string>& arguments, double timeout_s,
+                          const std::string& folder) {
+  ProcessResult result;
+  run_programs(
+      {arguments}, 1, timeout_s,
+      [&](std::size_t, ProcessResult ended) { result = std::move(ended); }, folder);
+  return result;
 }
 
 }  // namespace tune

@@ -20,11 +20,10 @@ struct ProcessResult {
 ProcessResult run_program(const std::vector<std::string>& arguments, double timeout_s,
                           const std::string& folder = {});
 
-/// Runs `job` for each index in a process of its own, so that one that hangs or crashes harms no
-/// other. What it returns arrives as `out`. `done` is called in this process as each one ends.
-void run_isolated(std::size_t count, std::size_t at_once, double timeout_s,
-                  const std::function<std::string(std::size_t)>& job,
-                  const std::function<void(std::size_t, ProcessResult)>& done);
+/// The same for several, `at_once` at a time. `done` gets the index of each as it ends.
+void run_programs(const std::vector<std::vector<std::string>>& commands, std::size_t at_once,
+                  double timeout_s, const std::function<void(std::size_t, ProcessResult)>& done,
+                  const std::string& folder = {});
 
 std::optional<std::string> find_program(const std::string& name);
 

@@ -1,5 +1,6 @@
 #include <libtune/rank/cover.hpp>
 
+#include <libtune/base/limits.hpp>
 #include <libtune/base/parallel.hpp>
 #include <libtune/rank/job.hpp>
 
@@ -100,14 +101,15 @@ std::vector<std::size_t> choose_columns(const Ranker& ranker, const Losses& loss
 }  // namespace
 
 Cover cover(const Ranker& ranker, const std::vector<WeightedProblem>& problems, std::size_t most,
-            int threads, std::size_t most_cells) {
+            int threads, std::optional<std::size_t> most_cells) {
   if (most == 0 || problems.empty())
     throw Error("a cover needs at least one problem and one configuration");
   for (const WeightedProblem& problem : problems) {
     if (!(problem.weight > 0 && problem.weight < 1e30))
       throw Error("a problem's weight must be above zero");
   }
-  const Losses losses = losses_of(ranker, problems, threads, most_cells);
+  const Losses losses =
+      losses_of(ranker, problems, threads, most_cells.value_or(limits::cover_cells));
   std::vector<std::size_t> chosen(losses.columns.size());
   std::iota(chosen.begin(), chosen.end(), 0);
   if (chosen.size() > most && most < problems.size())
@@ -135,13 +137,18 @@ Cover cover(const Ranker& ranker, const std::vector<WeightedProblem>& problems, 
 
   std::vector<Ranker> pinned;
   for (const Config& config : result.configs)
-    pinned.emplace_back(
-        restricted_to(ranker.kernel(), config.named_values()), ranker.device(),
-        RankOptions{.run = {.threads = 1}, .constants = ranker.options().constants});
+    pinned.emplace_back(restricted_to(ranker.kernel(), config.named_values()), ranker.device(),
+                        RankOptions{.run = {.threads = 1},
+                                    .constants = ranker.options().constants,
+                                    .compile = ranker.options().compile});
   parallel_for(problems.size(), threads, [&](std::size_t p) {
     Assignment& assignment = result.assignments[p];
-    if (assignment.config)
-      assignment.estimate = pinned[*assignment.config].rank(problems[p].values).results.at(0);
+    if (!assignment.config) return;
+    const Ranking alone = pinned[*assignment.config].rank(problems[p].values);
+    if (alone.results.empty())
+      throw Error(to_string(result.configs[*assignment.config]) +
+                  " turns out not to launch once it is compiled; allow more compiles");
+    assignment.estimate = alone.results[0];
   });
   return result;
 }

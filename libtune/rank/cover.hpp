@@ -1,6 +1,5 @@
 #pragma once
 
-#include <libtune/base/limits.hpp>
 #include <libtune/rank/ranker.hpp>
 
 #include <optional>
@@ -34,8 +33,9 @@ struct Cover {
 };
 
 /// At most `most` configurations that serve as many of the problems as can be, with the least
-/// weighted mean loss that a greedy choice and then exchanges can find.
+/// weighted mean loss that a greedy choice and then exchanges can find. `most_cells` lowers the
+/// limit on problems times configurations.
 Cover cover(const Ranker& ranker, const std::vector<WeightedProblem>& problems, std::size_t most,
-            int threads = 0, std::size_t most_cells = limits::cover_cells);
+            int threads = 0, std::optional<std::size_t> most_cells = std::nullopt);
 
 }  // namespace tune

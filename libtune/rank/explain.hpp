@@ -27,18 +27,22 @@ struct Explanation {
   /// Parameters that were not given, and that take the values which rank best.
   NamedValues completed{};
   std::vector<BrokenConstraint> broken{};
+  /// Set if it was compiled. Where that failed, there is no `launch`.
+  std::optional<Artifact> artifact{};
   std::optional<LaunchReport> launch{};
   /// The launchable results of the space, and how many have this very score.
   Count results{};
   Count tied{};
 };
 
+/// With a compile stage, the winner is that of rank() with the same options, and the rank is among
+/// the pool of candidates.
 Explanation explain(const Kernel& kernel, const Device& device, const NamedValues& config,
-                    const RunOptions& options = {});
+                    const RankOptions& options = {});
 
-/// Without looking at the rest of the space: only `candidate`, but not its rank, `broken` and
-/// `launch`.
+/// Without looking at the rest of the space: only `candidate`, but not its rank, `broken`,
+/// `artifact` and `launch`.
 Explanation explain_alone(const Kernel& kernel, const Device& device, const NamedValues& config,
-                          const RunOptions& options = {});
+                          const RankOptions& options = {});
 
 }  // namespace tune

@@ -5,9 +5,10 @@
 namespace tune::ranking {
 
 Job::Job(const Kernel& described, const Device& target, const RunOptions& options,
-         const ModelConstants& constants, std::span<const space::OpenValue> open)
+         const ModelConstants& model_constants, std::span<const space::OpenValue> open)
     : kernel(described),
       device(target),
+      constants(model_constants),
       monitor(options),
       network(build_network(kernel.space, device_facts(device), monitor, open)),
       scope(network.scope),

@@ -9,12 +9,13 @@ namespace tune::ranking {
 /// A kernel, compiled for a device. Everything that it was made from must outlive it.
 struct Job {
   Job(const Kernel& described, const Device& target, const RunOptions& options,
-      const ModelConstants& constants = {}, std::span<const space::OpenValue> open = {});
+      const ModelConstants& model_constants = {}, std::span<const space::OpenValue> open = {});
 
   [[nodiscard]] const expr::Graph& graph() const { return scope.graph(); }
 
   const Kernel& kernel;
   const Device& device;
+  ModelConstants constants;
   space::Monitor monitor;
   space::Network network;
   /// The network's, with the model added.

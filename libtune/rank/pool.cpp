@@ -83,12 +83,4 @@ std::vector<std::size_t> spread_over(const Pool& pool, std::size_t count) {
   return picks;
 }
 
-Scan spread(Job& job, std::size_t count) {
-  const Pool pool = pool_of(job, usual_pool_size, 0);
-  Scan result{.counts = pool.counts, .tied_for_first = pool.tied_for_first};
-  for (const std::size_t pick : spread_over(pool, count))
-    result.picks.push_back({pool.scores[pick], pool.configs[pick]});
-  return result;
-}
-
 }  // namespace tune::ranking

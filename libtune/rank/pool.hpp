@@ -34,6 +34,5 @@ void add_to_pool(const Job& job, Pool& pool, std::vector<Config> configs);
 
 /// Up to `count` configurations that together are the most likely to hold the fastest.
 std::vector<std::size_t> spread_over(const Pool& pool, std::size_t count);
-Scan spread(Job& job, std::size_t count);
 
 }  // namespace tune::ranking

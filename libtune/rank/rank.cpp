@@ -1,6 +1,6 @@
 #include <libtune/rank/rank.hpp>
 
-#include <libtune/rank/pool.hpp>
+#include <libtune/rank/funnel.hpp>
 
 #include <ostream>
 
@@ -9,11 +9,8 @@ namespace tune {
 Ranking rank(const Kernel& kernel, const Device& device, const RankOptions& options) {
   if (options.top == 0) throw Error("the number of results must be at least 1");
   ranking::Job job(kernel, device, options.run, options.constants);
-  if (options.spread) {
-    Ranking ranking = ranking_of(job, spread(job, options.top));
-    ranking.is_spread = true;
-    return ranking;
-  }
+  if (options.spread || options.compile) return ranking::Funnel(job, options).ranking();
+  // Scores alone decide the strict order, so it needs no pool of candidates.
   ranking::Scan found = scan(job, options.top);
   if (options.expand) found.picks = expand(job, std::move(found.picks), options.top);
   return ranking_of(job, std::move(found));

@@ -4,6 +4,7 @@
 #include <libtune/base/run.hpp>
 #include <libtune/device/device.hpp>
 #include <libtune/model/estimate.hpp>
+#include <libtune/rank/stages.hpp>
 #include <libtune/space/config.hpp>
 #include <libtune/spec/kernel.hpp>
 
@@ -26,6 +27,8 @@ struct RankOptions {
   bool spread = false;
   RunOptions run{};
   ModelConstants constants{};
+  /// With this, each result is one configuration. Ranking throws if every compile fails.
+  CompileStage compile{};
 };
 
 struct Candidate : Estimate {

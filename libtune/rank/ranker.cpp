@@ -1,6 +1,7 @@
 #include <libtune/rank/ranker.hpp>
 
 #include <libtune/rank/detail/prepared.hpp>
+#include <libtune/rank/funnel.hpp>
 #include <libtune/spec/mentions.hpp>
 
 #include <atomic>
@@ -22,8 +23,9 @@ struct ProblemKind {
 
 struct PreparedKind {
   // Null if this kind has to be ranked from scratch.
-  std::shared_ptr<const ranking::Prepared> prepared;
-  std::shared_ptr<const std::vector<Config>> configs;
+  std::shared_ptr<const ranking::Prepared> prepared{};
+  std::shared_ptr<const std::vector<Config>> configs{};
+  std::string why_not{};
 };
 
 struct Ranker::State {
@@ -65,26 +67,26 @@ struct Ranker::State {
     return changed;
   }
 
+  [[nodiscard]] PreparedKind prepare(const ProblemKind& kind) const try {
+    if (options.expand) return {.why_not = "each variant is listed"};
+    if (options.compile) return {.why_not = "the leaders are compiled"};
+    const auto prepared = std::make_shared<const ranking::Prepared>(kernel_with(kind.problem),
+                                                                    device, options, kind.open);
+    auto configs = std::make_shared<std::vector<Config>>();
+    for (const ranking::Pick& row : prepared->rows()) configs->push_back(row.config);
+    return {.prepared = prepared, .configs = configs};
+  } catch (const Error& error) {
+    // If the spec is at fault, rank() is going to say so for the problem at hand.
+    return {.why_not = error.what()};
+  }
+
   PreparedKind prepared_for(const ProblemKind& kind) {
     constexpr std::size_t most_kinds = 64;
     {
       const std::scoped_lock lock(mutex);
       if (const auto found = kinds.find(kind.key); found != kinds.end()) return found->second;
     }
-    PreparedKind made;
-    try {
-      if (!options.expand)
-        made.prepared = std::make_shared<const ranking::Prepared>(kernel_with(kind.problem), device,
-                                                                  options, kind.open);
-    } catch (const Error&) {
-      made.prepared =
-          nullptr;  // rank() will give the answer, or the error as it is for this problem
-    }
-    if (made.prepared) {
-      auto configs = std::make_shared<std::vector<Config>>();
-      for (const ranking::Pick& row : made.prepared->rows()) configs->push_back(row.config);
-      made.configs = configs;
-    }
+    const PreparedKind made = prepare(kind);
     const std::scoped_lock lock(mutex);
     if (kinds.size() >= most_kinds) kinds.erase(kinds.begin());
     return kinds.try_emplace(kind.key, made).first->second;
@@ -145,11 +147,16 @@ Ranking Ranker::rank(const NamedValues& problem) const {
 ScoreTable Ranker::scores(const NamedValues& problem) const {
   check_progress();
   const ProblemKind kind = state_->kind_of(problem);
-  const auto [prepared, shared_configs] = state_->prepared_for(kind);
+  const auto [prepared, shared_configs, why_not] = state_->prepared_for(kind);
   if (auto scores = prepared ? prepared->scores(kind.open_values) : std::nullopt)
     return {shared_configs, std::move(*scores)};
   const Kernel changed = state_->kernel_with(kind.problem);
   ranking::Job job(changed, state_->device, state_->options.run, state_->options.constants);
+  if (state_->options.compile) {
+    const ranking::Funnel funnel(job, state_->options);
+    return {std::make_shared<const std::vector<Config>>(funnel.candidates().configs),
+            funnel.candidates().scores};
+  }
   auto configs = std::make_shared<std::vector<Config>>();
   ScoreTable table{configs};
   for (ranking::Pick& pick : scan(job, all_results).picks) {
@@ -157,6 +164,11 @@ ScoreTable Ranker::scores(const NamedValues& problem) const {
     table.scores.push_back(pick.score);
   }
   return table;
+}
+
+EngineChoice Ranker::engine_for(const NamedValues& problem) const {
+  const PreparedKind kind = state_->prepared_for(state_->kind_of(problem));
+  return {kind.prepared ? Engine::prepared : Engine::from_scratch, kind.why_not};
 }
 
 }  // namespace tune

@@ -15,6 +15,20 @@ struct ScoreTable {
   std::vector<double> scores{};
 };
 
+/// How a Ranker gets its answer, which is the same either way.
+enum class Engine : std::uint8_t {
+  /// From columns that are kept between problems, in microseconds.
+  prepared,
+  /// As rank() does, compiling the spec and walking its space again.
+  from_scratch,
+};
+
+struct EngineChoice {
+  Engine engine = Engine::prepared;
+  /// Why it is not prepared, if it is not.
+  std::string reason{};
+};
+
 /// Ranks one kernel on one device for problem after problem. Its answers are those of rank(), but
 /// what does not depend on the problem is worked out once. It can be used from many threads.
 class Ranker {
@@ -29,6 +43,7 @@ class Ranker {
   /// `problem` overrides the kernel's problem values.
   [[nodiscard]] Ranking rank(const NamedValues& problem) const;
   [[nodiscard]] ScoreTable scores(const NamedValues& problem) const;
+  [[nodiscard]] EngineChoice engine_for(const NamedValues& problem) const;
 
   /// Throws if `options.run` cancels the job. The functions above call it.
   void check_progress() const;

@@ -57,6 +57,7 @@ void print_cover(Output& out, const Cover& cover) {
 
 std::string BatchPrinter::render(const Ranking& ranking) const {
   Output out;
+  out.width = out_.width;
   if (format_ == Format::table) {
     out << heading(ranking) << '\n';
     ranking.results.empty()

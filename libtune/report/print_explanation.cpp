@@ -11,9 +11,9 @@ namespace tune {
 namespace {
 
 std::string verdict_of(const Explanation& explanation) {
-  return !explanation.broken.empty()        ? "rejected"
-         : explanation.candidate.refused_by ? "cannot_launch"
-                                            : "ranked";
+  if (!explanation.broken.empty()) return "rejected";
+  if (!explanation.launch) return "cannot_compile";
+  return explanation.candidate.refused_by ? "cannot_launch" : "ranked";
 }
 
 // The part of the score in which it loses most to the winner.
@@ -40,6 +40,8 @@ std::vector<std::string> reasons_of(const Explanation& explanation) {
                                        (values.empty() ? "" : ", with " + to_string(values)))
             .what());
   }
+  if (explanation.artifact && !explanation.artifact->failure.empty())
+    lines.push_back("It does not compile: " + explanation.artifact->failure);
   if (own.rank > 0) {
     lines.push_back(fmt::format(
         "It {} {} of {} results{}.", explanation.unlisted.empty() ? "ranks" : "would rank",

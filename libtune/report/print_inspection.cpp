@@ -38,25 +38,28 @@ std::vector<TableColumn> inspection_columns(const std::vector<Inspection>& inspe
   add("regs", [](Row i) { return std::to_string(i.kernel.registers); });
   add_if_any("AGPRs", &CompiledKernel::accumulator_registers);
   add_if_any("SGPRs", &CompiledKernel::scalar_registers);
-  add("static", [](Row i) { return std::to_string(i.kernel.static_shared_bytes); });
-  add("dynamic", [](Row i) { return number_or_unknown(i.kernel.dynamic_shared_bytes); });
+  add("static", [](Row i) { return std::to_string(i.kernel.static_shared_bytes); }).need =
+      Need::useful;
+  add("dynamic", [](Row i) { return number_or_unknown(i.kernel.dynamic_shared_bytes); }).need =
+      Need::minor;
   add_if_any("tmem", &CompiledKernel::tensor_memory_columns);
-  add("stack", [](Row i) { return std::to_string(i.kernel.stack_bytes); });
+  add("stack", [](Row i) { return std::to_string(i.kernel.stack_bytes); }).need = Need::minor;
   if (std::ranges::any_of(inspections, [](Row i) { return i.kernel.spill_store_bytes > 0; }))
-    add("spill stores", [](Row i) { return number_or_unknown(i.kernel.spill_store_bytes); });
+    add("spill stores", [](Row i) { return number_or_unknown(i.kernel.spill_store_bytes); }).need =
+        Need::useful;
   add("threads", [](Row i) {
     return i.threads ? fmt::format("{} ({})", i.threads->threads, i.threads->source) : "unknown";
-  });
+  }).need = Need::useful;
   if (std::ranges::any_of(inspections, [](Row i) { return i.kernel.cluster != one_by_one; }))
-    add("cluster", [](Row i) { return describe(i.kernel.cluster); });
+    add("cluster", [](Row i) { return describe(i.kernel.cluster); }).need = Need::spare;
   add("blocks/SM", [](Row i) {
     return i.report ? std::to_string(i.report->occupancy.active_blocks_per_sm) : "unknown";
-  });
+  }).need = Need::useful;
   add("occupancy", [](Row i) -> std::string {
     if (!i.report) return "unknown";
     return (i.kernel.dynamic_shared_bytes ? "" : "<=") + percent(i.report->occupancy.occupancy);
-  });
-  add("nearest cliff", describe_cliff, true);
+  }).need = Need::minor;
+  add("nearest cliff", describe_cliff, true).need = Need::spare;
   add(
       "kernel",
       [](Row i) {

@@ -162,31 +162,38 @@ std::vector<TableColumn> table_columns(const std::vector<Candidate>& results) {
     if (axis.values.size() > 1) add(axis.name, [p](Row c) { return to_string(c.config.value(p)); });
   }
   if (std::ranges::any_of(results, [](Row c) { return c.variants != 1; }))
-    add("variants", [](Row c) { return grouped(c.variants); });
-  add("block", [](Row c) { return describe(c.block); });
-  add("grid", [](Row c) { return describe(c.grid); });
+    add("variants", [](Row c) { return grouped(c.variants); }).need = Need::spare;
+  add("block", [](Row c) { return describe(c.block); }).need = Need::minor;
+  add("grid", [](Row c) { return describe(c.grid); }).need = Need::spare;
   if (!results.empty() && results[0].cluster_fit) {
-    add("cluster", [](Row c) { return describe(c.cluster); });
-    add("idle SMs",
-        [](Row c) { return std::to_string(c.cluster_fit.value_or(ClusterFit()).idle_sms); });
+    add("cluster", [](Row c) { return describe(c.cluster); }).need = Need::minor;
+    add("idle SMs", [](Row c) {
+      return std::to_string(c.cluster_fit.value_or(ClusterFit()).idle_sms);
+    }).need = Need::spare;
   }
   if (std::ranges::any_of(results, [](Row c) { return c.registers_origin >= Origin::compiled; })) {
-    add("compiled", [](Row c) { return c.registers_origin == Origin::compiled ? "yes" : "no"; });
+    add("compiled", [](Row c) {
+      return c.registers_origin == Origin::compiled ? "yes" : "no";
+    }).need = Need::useful;
   }
-  add("regs", [](Row c) { return or_unknown(c.registers()); });
-  add("shared", [](Row c) { return or_unknown(c.shared_bytes()); });
-  add("blocks/SM", [](Row c) { return std::to_string(c.occupancy.active_blocks_per_sm); });
+  add("regs", [](Row c) { return or_unknown(c.registers()); }).need = Need::useful;
+  add("shared", [](Row c) { return or_unknown(c.shared_bytes()); }).need = Need::useful;
+  add("blocks/SM", [](Row c) { return std::to_string(c.occupancy.active_blocks_per_sm); }).need =
+      Need::minor;
   add("occupancy", [](Row c) {
     return (c.occupancy_is_upper_bound() ? "<=" : "") + percent(c.occupancy.occupancy);
-  });
-  add("waves", [](Row c) { return fmt::format("{:.2f}", c.waves.waves); });
+  }).need = Need::useful;
+  add("waves", [](Row c) { return fmt::format("{:.2f}", c.waves.waves); }).need = Need::minor;
   if (std::ranges::any_of(results, [](Row c) { return c.spilled_registers > 0; })) {
-    add("spilled", [](Row c) { return std::to_string(c.spilled_registers); });
+    add("spilled", [](Row c) { return std::to_string(c.spilled_registers); }).need = Need::useful;
   }
   const bool timed = !results.empty() && results[0].score_is_time;
   add(timed ? "est. ms" : "score", [](Row c) { return fmt::format("{:#.5g}", c.score); });
-  if (timed) add("bottleneck", [](Row c) { return std::string(c.bottleneck()); }, true);
-  add("limited by", [](Row c) { return describe(c.occupancy.limiters()); }, true);
+  if (timed)
+    add("bottleneck", [](Row c) { return std::string(c.bottleneck()); }, true).need = Need::minor;
+  add(
+      "limited by", [](Row c) { return describe(c.occupancy.limiters()); }, true)
+      .need = Need::spare;
   return columns;
 }
 

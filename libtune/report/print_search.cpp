@@ -94,6 +94,10 @@ void write_fields(RecordWriter& writer, const Trial& trial) {
   const bool is_suspect = !trial.doubt.empty();
   writer.field("status", is_suspect ? "suspect" : trial.time_ms ? "ok" : "failed");
   writer.field("failure", is_suspect ? trial.doubt : when(!trial.time_ms, trial.failure));
+  if (!trial.resources) return;
+  writer.field("registers", trial.resources->registers);
+  writer.field("shared_bytes", trial.resources->shared_bytes);
+  writer.field("spilled_registers", trial.resources->spilled_registers);
 }
 
 void write_summary(RecordWriter& writer, const SearchReport& report) {
@@ -122,7 +126,8 @@ void write_fields(RecordWriter& writer, const SearchReport& report) {
 }
 
 Trial trial_from(const Field& record, std::vector<std::string> other_keys) {
-  other_keys.insert(other_keys.end(), {"config", "time_ms", "status", "failure"});
+  other_keys.insert(other_keys.end(), {"config", "time_ms", "status", "failure", "registers",
+                                       "shared_bytes", "spilled_registers"});
   record.allow_only(other_keys);
   Trial trial{record.at("config").named_values()};
   const auto status = record.find("status");
@@ -159,7 +164,12 @@ SearchReport report_from(const Field& record) {
 
 void print(Output& out, const SearchReport& report, Format format) {
   if (format == Format::json) return print_json(out, report);
-  if (format == Format::csv) return print_records(out, "trials", report.trials, format);
+  if (format == Format::csv) {
+    // Every row has the same columns, and only compiled trials have resources.
+    std::vector<Trial> trials = report.trials;
+    for (Trial& trial : trials) trial.resources.reset();
+    return print_records(out, "trials", trials, format);
+  }
   if (format == Format::t4) return print_t4(out, report);
   std::vector<TableColumn> columns{
       {"trial", [](std::size_t row) { return std::to_string(row + 1); }}};
@@ -167,6 +177,14 @@ void print(Output& out, const SearchReport& report, Format format) {
   for (std::size_t p = 0; !report.trials.empty() && p < report.trials[0].config.size(); ++p) {
     add(report.trials[0].config[p].name,
         [p](const Trial& t) { return to_string(t.config.at(p).value); });
+  }
+  if (std::ranges::any_of(report.trials, [](const Trial& t) { return t.resources.has_value(); })) {
+    add("regs", [](const Trial& t) {
+      return t.resources ? std::to_string(t.resources->registers) : "";
+    }).need = Need::useful;
+    add("shared", [](const Trial& t) {
+      return t.resources ? std::to_string(t.resources->shared_bytes) : "";
+    }).need = Need::useful;
   }
   add("ms",
       [](const Trial& t) { return t.time_ms ? fmt::format("{:#.5g}", *t.time_ms) : "failed"; });

@@ -3,6 +3,7 @@
 #include <libtune/base/limits.hpp>
 #include <libtune/base/text.hpp>
 #include <libtune/model/floor.hpp>
+#include <libtune/rank/funnel.hpp>
 #include <libtune/search/confirm.hpp>
 #include <libtune/search/detail/warm_start.hpp>
 #include <libtune/space/space.hpp>
@@ -61,6 +62,13 @@ using searching::SearchSetup;
 
 namespace {
 
+// Those that `tune rank` has by default, so that a search starts from the same leader.
+RankOptions rank_options_of(const SearchSetup& setup) {
+  RankOptions options{.run = setup.options.run, .compile = setup.options.compile};
+  options.spread = spreads_by_default(setup.kernel, options);
+  return options;
+}
+
 std::vector<Indices> leaders_of(const std::vector<searching::EarlierRun>& runs) {
   constexpr std::size_t most_from_each = 16;
   std::vector<Indices> leaders;
@@ -84,7 +92,7 @@ struct Search::State {
 
   explicit State(const std::shared_ptr<SearchSetup>& made)
       : setup(made),
-        pool(pool_of(made->job, pool_size, made->options.seed)),
+        funnel(made->job, rank_options_of(*made), pool_size, made->options.seed),
         report{.kernel = setup->kernel.name,
                .device = setup->device.id,
                .problem = setup->kernel.space.problem,
@@ -92,17 +100,17 @@ struct Search::State {
     index_pool();
     std::vector<Indices> leaders = leaders_of(setup->runs);
     std::erase_if(leaders, [&](const Indices& leader) {
-      return is_whole() || place.contains(leader) || !setup->is_valid(leader);
+      return funnel.is_whole() || place.contains(leader) || !setup->is_valid(leader);
     });
     widen(leaders);
   }
 
-  [[nodiscard]] bool is_whole() const { return pool.counts.launchable == pool.configs.size(); }
+  [[nodiscard]] const ranking::Pool& pool() const { return funnel.candidates(); }
 
   std::vector<Indices> neighbours_of(const Indices& centre) {
     const SpaceDescription& space = setup->kernel.space;
     const NamedValues facts = device_facts(setup->device);
-    if (space.only.names.empty() || pool.counts.valid > 4 * limits::list_values)
+    if (space.only.names.empty() || pool().counts.valid > 4 * limits::list_values)
       return searching::neighbours_of(centre, space, facts, setup->axes(),
                                       setup->options.seed + told.size());
     if (rows.rows == 0) rows = Space(space, facts).list();
@@ -111,8 +119,8 @@ struct Search::State {
 
   void index_pool() {
     place.clear();
-    for (std::size_t i = 0; i < pool.configs.size(); ++i)
-      place.emplace(pool.configs[i].indices(), i);
+    for (std::size_t i = 0; i < pool().configs.size(); ++i)
+      place.emplace(pool().configs[i].indices(), i);
   }
 
   // Adds to the pool, and works the belief out again.
@@ -122,10 +130,10 @@ struct Search::State {
       if (!place.contains(indices)) configs.emplace_back(setup->job.network.axes, indices);
     }
     if (!configs.empty()) {
-      add_to_pool(setup->job, pool, std::move(configs));
+      funnel.add_candidates(std::move(configs));
       index_pool();
     }
-    belief = searching::first_belief(pool, setup->runs, setup->options.seed);
+    belief = searching::first_belief(pool(), setup->runs, setup->options.seed);
     level.reset();
     best_log_time = HUGE_VAL;
     for (const Trial& trial : report.trials) learn(trial);
@@ -144,6 +152,65 @@ struct Search::State {
         is_timed ? std::log(*trial.time_ms) - level.value_or(0) : usual + failure_penalty;
     belief.observe(found->second, std::min(log_time, usual + most_surprise), noise);
     if (is_timed) best_log_time = std::min(best_log_time, log_time);
+  }
+
+  // The candidates become pending. With `allowed`, only those that it accepts are considered.
+  std::vector<Config> take_most_promising(std::size_t count,
+                                          const std::set<Indices>* allowed = nullptr) {
+    std::vector<bool> open(pool().configs.size(), allowed == nullptr);
+    const auto set_open = [&](const Indices& indices, bool is_open) {
+      if (const auto found = place.find(indices); found != place.end())
+        open[found->second] = is_open;
+    };
+    if (allowed != nullptr) {
+      for (const Indices& indices : *allowed) set_open(indices, true);
+    }
+    for (const auto& [indices, trial] : told) set_open(indices, false);
+
+    // What is pending is taken to turn out as expected, which sends the next candidate elsewhere.
+    ranking::Surrogate expected = belief;
+    double best = best_log_time;
+    const auto take = [&](std::size_t i, bool more_follow) {
+      open[i] = false;
+      best = std::min(best, expected.mean(i));
+      if (more_follow && expected.observations() < limits::observations) expected.expect(i);
+    };
+    for (const Indices& indices : pending) {
+      if (const auto found = place.find(indices); found != place.end()) take(found->second, true);
+    }
+    std::vector<Config> taken;
+    while (taken.size() < count) {
+      const auto next = expected.most_promising(best, open);
+      if (!next) break;
+      taken.push_back(pool().configs[*next]);
+      pending.insert(taken.back().indices());
+      take(*next, taken.size() < count);
+    }
+    return taken;
+  }
+
+  // A compile costs less than a measurement, and may show that another candidate is the better.
+  std::optional<Config> take_compiled() {
+    constexpr int usual_compiles = 4;
+    constexpr int most_compiles = 32;
+    const std::optional<Config>& leader = funnel.compiled_leader();
+    if (leader && told.empty() && pending.empty() && setup->runs.empty()) {
+      pending.insert(leader->indices());
+      return leader;
+    }
+    std::set<Indices> compiled_now;
+    for (int compiles = 0;; ++compiles) {
+      std::vector<Config> next;
+      if (compiles >= usual_compiles) next = take_most_promising(1, &compiled_now);
+      if (next.empty()) next = take_most_promising(1);
+      if (next.empty()) return std::nullopt;
+      if (compiles == most_compiles || !funnel.needs_compiling(next[0])) return next[0];
+      pending.erase(next[0].indices());
+      funnel.compile(next[0]);
+      compiled_now.insert(next[0].indices());
+      index_pool();
+      widen({});
+    }
   }
 
   // Notes if that changes which of the trials before the last are believed.
@@ -166,7 +233,7 @@ struct Search::State {
   }
 
   std::shared_ptr<const SearchSetup> setup;
-  ranking::Pool pool;
+  ranking::Funnel funnel;
   SearchReport report;
   bool is_reviewed = true;
   std::map<Indices, std::size_t> place{};
@@ -208,29 +275,12 @@ std::vector<Config> Search::ask(std::size_t count) {
     s.review();
     s.widen({});
   }
-  std::vector<bool> open(s.pool.configs.size(), true);
-  for (const auto& [indices, trial] : s.told) {
-    if (const auto found = s.place.find(indices); found != s.place.end())
-      open[found->second] = false;
-  }
-  // What is pending is taken to turn out as expected, which sends the next candidate elsewhere.
-  ranking::Surrogate belief = s.belief;
-  double best = s.best_log_time;
-  const auto take = [&](std::size_t i, bool more_follow) {
-    open[i] = false;
-    best = std::min(best, belief.mean(i));
-    if (more_follow && belief.observations() < limits::observations) belief.expect(i);
-  };
-  for (const Indices& indices : s.pending) {
-    if (const auto found = s.place.find(indices); found != s.place.end()) take(found->second, true);
-  }
+  if (!s.setup->options.compile) return s.take_most_promising(count);
   std::vector<Config> asked;
   while (asked.size() < count) {
-    const auto next = belief.most_promising(best, open);
+    const std::optional<Config> next = s.take_compiled();
     if (!next) break;
-    asked.push_back(s.pool.configs[*next]);
-    s.pending.insert(asked.back().indices());
-    take(*next, asked.size() < count);
+    asked.push_back(*next);
   }
   return asked;
 }
@@ -241,7 +291,10 @@ Trial Search::checked(Trial trial) const {
   for (const std::optional<double>& run_ms : trial.runs_ms) require_valid_time(run_ms);
   const Config config = config_of(trial.config);
   trial.config = config.named_values();
-  if (!trial.time_ms) return {.config = trial.config, .failure = trial.failure};
+  if (const CompileStage& compile = setup.options.compile)
+    trial.resources = compiled_resources(setup.kernel, setup.device, trial.config, compile);
+  if (!trial.time_ms)
+    return {.config = trial.config, .failure = trial.failure, .resources = trial.resources};
   trial.failure.clear();
   if (trial.floor_ms == 0)
     trial.floor_ms = floor_ms(setup.job.scorer.estimates({&config, 1})[0], setup.device);
@@ -261,7 +314,7 @@ bool Search::tell(const Trial& trial) {
   std::vector<Indices> more;
   if (kept.time_ms && kept.doubt.empty() && *kept.time_ms < s.least_ms) {
     s.least_ms = *kept.time_ms;
-    if (!s.is_whole() && s.pool.configs.size() < 2 * pool_size)
+    if (!s.funnel.is_whole() && s.pool().configs.size() < 2 * pool_size)
       more = s.neighbours_of(config.indices());
   }
   more.push_back(config.indices());
@@ -330,25 +383,6 @@ void Search::trust_outliers() {
 const SearchReport& Search::report() const {
   if (!state_->is_reviewed) state_->review();
   return state_->report;
-}
-
-Config checked_config(const SpaceDescription& space, const NamedValues& facts, const Axes& axes,
-                      const NamedValues& values) {
-  for (const NamedValue& entry : values) {
-    if (std::ranges::count(axes, entry.name, &Axis::name) == 0)
-      throw Error(quote(entry.name) + " is not a parameter");
-  }
-  std::vector<Indices> allowed;
-  for (const Axis& axis : axes) {
-    const Value* value = find_value(values, axis.name);
-    allowed.push_back(searching::ValueIndex({axis}).find(values).value_or(Indices()));
-    if (allowed.back().empty())
-      throw Error(value == nullptr ? "there is no value for " + axis.name
-                                   : quote(to_string(*value)) + " is not a value of " + axis.name);
-  }
-  const Space one(searching::narrowed(space, axes, allowed), facts);
-  if (one.count() == 0) throw Error("the constraints reject " + printable(to_string(values)));
-  return one.at(Count(0));
 }
 
 }  // namespace tune

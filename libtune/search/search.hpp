@@ -16,6 +16,8 @@ struct SearchOptions {
   RunOptions run{};
   /// Lets a time win although it is far below the others, or below what the hardware allows.
   bool trust_outliers = false;
+  /// The leaders are compiled as for rank(), and after that each candidate before it is offered.
+  CompileStage compile{};
 };
 
 /// Finds a fast configuration in few measurements. It starts from the model's estimates, and learns
@@ -69,5 +71,10 @@ class Search {
 /// Throws unless the values are those of a valid configuration of the space, whose axes these are.
 Config checked_config(const SpaceDescription& space, const NamedValues& facts, const Axes& axes,
                       const NamedValues& values);
+
+/// Nothing if that configuration does not compile.
+std::optional<TrialResources> compiled_resources(const Kernel& kernel, const Device& device,
+                                                 const NamedValues& config,
+                                                 const CompileStage& compile);
 
 }  // namespace tune

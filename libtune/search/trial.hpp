@@ -9,6 +9,14 @@
 
 namespace tune {
 
+struct TrialResources {
+  int registers = 0;
+  std::int64_t shared_bytes = 0;
+  int spilled_registers = 0;
+
+  bool operator==(const TrialResources&) const = default;
+};
+
 struct Trial {
   NamedValues config{};
   /// Nothing if it failed. Once it has been measured again, this is the typical time of those later
@@ -21,6 +29,8 @@ struct Trial {
   double floor_ms = 0;
   /// Why its time is not believed, if it is not.
   std::string doubt{};
+  /// Only if it was compiled. These are not stored.
+  std::optional<TrialResources> resources{};
 
   [[nodiscard]] std::size_t repeats() const { return runs_ms.empty() ? 0 : runs_ms.size() - 1; }
   /// It must have a time.

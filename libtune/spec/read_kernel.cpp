@@ -5,6 +5,7 @@
 #include <libtune/base/text.hpp>
 #include <libtune/os/text_file.hpp>
 #include <libtune/spec/detail/spec_formats.hpp>
+#include <libtune/spec/kernel_record.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <libtune/format/document.hpp>
-#include <libtune/format/record.hpp>
 #include <libtune/spec/kernel.hpp>
 
 #include <cstdint>
@@ -18,13 +16,6 @@ Kernel read_kernel(const std::string& spec, Sections sections = Sections::all);
 
 /// From the text of one. `name` is for messages. Text that imports a file is refused.
 Kernel parse_kernel(std::string_view text, const std::string& name = "spec");
-
-/// From a table with a spec's keys. It too may import a template, but no file.
-Kernel kernel_from(const Field& spec);
-/// What kernel_from() reads back as the same kernel, but for its source.
-void write_fields(RecordWriter& writer, const Kernel& kernel);
-/// From a list of rows, or a table of columns.
-Rows rows_from(const Field& rows);
 
 /// The built-in specs. These never look at files.
 std::vector<std::string> template_names();

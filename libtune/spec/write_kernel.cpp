@@ -1,7 +1,10 @@
-#include <libtune/spec/read_kernel.hpp>
+#include <libtune/spec/kernel_record.hpp>
 
 #include <libtune/spec/detail/spec_formats.hpp>
 #include <libtune/spec/resources.hpp>
+
+#include <filesystem>
+#include <ranges>
 
 namespace tune {
 namespace {
@@ -35,6 +38,20 @@ void write_work(RecordWriter& writer, const WorkDescription& work) {
       for (const auto& [key, expression] : access.facts) writer.field(key, expression.text);
     });
   }
+}
+
+void write_source(RecordWriter& writer, const SourceDescription& source) {
+  const auto absolute = [](const std::string& path) {
+    return std::filesystem::absolute(path).lexically_normal().string();
+  };
+  if (!source.file.empty()) writer.field("file", absolute(source.file));
+  writer.field("kernel", source.kernel);
+  writer.field("language", source.language);
+  writer.field("options", source.options);
+  writer.field("include", source.include | std::views::transform(absolute));
+  writer.field("defines", [&] {
+    for (const auto& [name, expression] : source.defines) writer.field(name, expression.text);
+  });
 }
 
 }  // namespace
@@ -72,6 +89,8 @@ void write_fields(RecordWriter& writer, const Kernel& kernel) {
     }
   });
   writer.field("work", [&] { write_work(writer, kernel.work); });
+  if (kernel.source != SourceDescription())
+    writer.field("source", [&] { write_source(writer, kernel.source); });
   const Rows& only = kernel.space.only;
   if (only.names.empty()) return;
   writer.field("only", [&] {

@@ -2,10 +2,9 @@
 
 #include <libtune/os/process.hpp>
 
-#include <libtune/api/request.hpp>
 #include <libtune/base/text.hpp>
 #include <libtune/base/time_unit.hpp>
-#include <libtune/format/json_writer.hpp>
+
 #include <libtune/measure/measured.hpp>
 
 #include <algorithm>
@@ -50,10 +49,6 @@ std::string last_line(const std::string& output) {
 }
 
 }  // namespace
-
-std::string definition_of(const Kernel& kernel, const Device& device) {
-  return json_text([&](RecordWriter& writer) { write_request(writer, kernel, device); });
-}
 
 // Boost's split_unix lets one kind of quote close the other, and so breaks sh -c "echo 'x'".
 std::vector<std::string> split_command(const std::string& command) {

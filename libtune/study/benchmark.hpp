@@ -1,12 +1,11 @@
 #pragma once
 
-#include <libtune/spec/load.hpp>
+#include <libtune/device/device.hpp>
+#include <libtune/spec/columns.hpp>
+#include <libtune/spec/kernel.hpp>
 #include <libtune/study/worker.hpp>
 
 namespace tune {
-
-/// A request that sets a search of this kernel up.
-std::string definition_of(const Kernel& kernel, const Device& device);
 
 /// At spaces, but for those in single or double quotes or after a backslash.
 std::vector<std::string> split_command(const std::string& command);

@@ -88,8 +88,9 @@ class Worker {
     const std::optional<bool> works = can_run_known_good(failed.config);
     if (works == false) stop();
     if (works || !is_long_run) return;
-    verdict_ = fmt::format("the first {} trials all failed; with {}: {}", failures_.size(),
-                           printable(to_string(failed.config)), failed.failure);
+    verdict_ =
+        fmt::format("the first {} trials all failed (--max-failures allows more); with {}: {}",
+                    failures_.size(), printable(to_string(failed.config)), failed.failure);
     stop();
   }
 

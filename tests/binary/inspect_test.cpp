@@ -1,5 +1,6 @@
 #include <libtune/base/text.hpp>
 #include <libtune/binary/inspect.hpp>
+#include <libtune/binary/parse.hpp>
 #include <libtune/os/cuda_toolkit.hpp>
 #include <tests/support/build_log.hpp>
 #include <tests/support/support.hpp>

@@ -1,4 +1,5 @@
 #include <libtune/binary/kernel_files.hpp>
+#include <libtune/binary/parse.hpp>
 #include <tests/support/support.hpp>
 
 namespace tune::test {
@@ -47,10 +48,16 @@ void expect_no_harm(const std::string& original,
 TEST(PtxasLog, ReadsKernelsOutOfAWholeBuildLog) {
   const auto kernels = parse_build_log(build_log, "log");
   ASSERT_EQ(kernels.size(), 2);
-  EXPECT_EQ(
-      kernels[0],
-      (CompiledKernel{
-          "_Z4blurILi4EEvPf", "sm_90a", 255, 4096, {}, 2, 1040, 2072, 1560, {}, {}, true, "x"}));
+  EXPECT_EQ(kernels[0], (CompiledKernel{.symbol = "_Z4blurILi4EEvPf",
+                                        .architecture = "sm_90a",
+                                        .registers = 255,
+                                        .static_shared_bytes = 4096,
+                                        .barriers = 2,
+                                        .stack_bytes = 1040,
+                                        .spill_store_bytes = 2072,
+                                        .spill_load_bytes = 1560,
+                                        .wgmma_serialised = true,
+                                        .wgmma_cause = "x"}));
   EXPECT_EQ(kernels[0].name(), "void blur<4>(float*)");
   EXPECT_EQ(std::tuple(kernels[1].name(), kernels[1].registers, kernels[1].barriers,
                        kernels[1].stack_bytes),

@@ -123,5 +123,16 @@ TEST(CompareCommand, WhatWasNotComparedDoesNotPass) {
   EXPECT_EQ(shell("tune compare a.csv cut.json").status, 2);
 }
 
+TEST(CompareCommand, AFailureMayBeInAColumnOfErrorsOrOfCorrectness) {
+  for (const auto& [header, good, bad] : {std::array{"error", "1e-6", "launch failed"},
+                                          {"correct", "True", "False"},
+                                          {"passed", "1", "0"}}) {
+    write_file("old", fmt::format("name,time_ms,{0}\na,1,{1}\nb,2,{1}\n", header, good));
+    write_file("new", fmt::format("name,time_ms,{}\na,0.01,{}\nb,2,{}\n", header, bad, good));
+    EXPECT_THAT(shell("tune compare old new").out,
+                HasSubstr("FAIL         a: ran before, and fails now"));
+  }
+}
+
 }  // namespace
 }  // namespace tune::test

@@ -87,7 +87,8 @@ TEST(Check, LocalMemoryAndWgmmaFailWithTrueAdvice) {
               FailsWith("rose from 0 to 64 bytes"));
   const Finished spilled = checked(fill.text(), LoggedKernel{.spill_bytes = 1388}.text());
   EXPECT_THAT(spilled, FailsWith("spills rose from 0 to 1388 bytes"));
-  EXPECT_THAT(spilled.out, AllOf(Not(HasSubstr("347")), Not(HasSubstr("launch bounds"))));
+  EXPECT_THAT(spilled.out,
+              AllOf(Not(HasSubstr("347")), Not(HasSubstr("loosen the launch bounds"))));
   const Finished read = checked(
       fill.text(),
       wgmma_message("non wgmma instructions reading accumulator registers in", fill.symbol) +
@@ -152,6 +153,36 @@ TEST(Check, WaiversTakePatternsAndAnIdleOneIsReported) {
     EXPECT_EQ(with_waiver(pattern).status, 0) << pattern;
   for (const char* pattern : {"gem", "gemm<8>", "void ns::gemm<4>(*)"})
     EXPECT_THAT(with_waiver(pattern), FailsWith("it matches no kernel")) << pattern;
+}
+
+const std::string callee =
+    "ptxas info    : Function properties for _Z3fibi\n    96 bytes stack frame, 8 bytes spill "
+    "stores, 8 bytes spill loads\n";
+
+TEST(Check, ACalleesSpillsAndStackCount) {
+  EXPECT_THAT(checked(fill.text(), fill.text() + callee), FailsWith("spills rose from 0 to 8"));
+  EXPECT_THAT(shell("tune inspect b.log --format csv").out, HasSubstr(",96,"));
+}
+
+TEST(Check, ALogOfSeparateCompilationWithoutTheLinkersFiguresIsNotBelieved) {
+  EXPECT_THAT(checked(fill.text(), "nvcc -rdc=true -c k.cu\n" + callee + fill.text()),
+              FailsWith("not linked yet"));
+  EXPECT_EQ(checked(fill.text(), "nvcc -rdc=true -c k.cu\n" + fill.text()).status, 0);
+}
+
+TEST(Check, AStaticKernelKeepsItsNameInAnotherFolder) {
+  const auto built = [](const std::string& mark) {
+    return LoggedKernel{"__nv_static_25__" + mark + "_4_a_cu_574de375__Z4initPf"}.text();
+  };
+  const Finished run = checked(built("2795ff57"), built("b87e8ca2"), "--block init=64");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, HasSubstr("not checked against launch bounds"));
+}
+
+TEST(Check, DynamicSharedMemoryMayNotBecomeUnknown) {
+  checked(fill.text(), fill.text());
+  EXPECT_THAT(shell("sed -i '/^registers/a dynamic_shared_bytes = 64' tune.lock; tune check"),
+              FailsWith("no longer known: dynamic shared memory"));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include <libtune/cuda/rank_compiled.hpp>
+#include <libtune/cuda/compiler.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>
 
@@ -18,11 +18,10 @@ extern "C" __global__ void hungry(volatile float* x) {
   for (int i = 0; i < A * B; ++i) x[i] = held[i];
 })";
 
-CompileResult compiled_once(const std::string& file, const std::vector<std::string>& include = {},
-                            const char* target = "sm_90") {
-  return Compiler({.file = file, .include = include}, find_architecture(target),
-                  {.cache_folder = scratch_folder() / "cache"})
-      .compile({{}})[0];
+Artifact compiled_once(const std::string& file, const std::vector<std::string>& include = {},
+                       const char* target = "sm_90") {
+  return nvrtc_compiler({.file = file, .include = include}, find_architecture(target),
+                        {.cache_folder = scratch_folder() / "cache"})({{}})[0];
 }
 
 }  // namespace
@@ -37,16 +36,18 @@ TEST(Compile, ATenthOfTheCompilesFindsWhatCompilingEverythingDoes) {
     launch = {block = "T", grid = "cdiv(2**28, T * A * B)"}
     work = {steps = 100, fp32 = "A * B", independent = "A * B", shared_loads = "A + B", footprint_bytes = "sqrt(T) * 64 * (A + B)", dram_bytes = 0})-"));
   const Device device = find_device("h100-sxm");
-  const CompileOptions options{.budget = 52, .cache_folder = scratch_folder() / "cache"};
-  const Ranking partial = rank_compiled(kernel, device, {}, options);
+  const auto new_compiler = [&] {
+    return nvrtc_compiler(kernel.source, device.architecture,
+                          {.cache_folder = scratch_folder() / "cache"});
+  };
+  const Ranking partial = rank(kernel, device, {.compile = {new_compiler(), 52}});
   ASSERT_EQ(partial.counts.valid, 520);
 
   // T does not change the code, so this stands for compiling everything.
   std::vector<NamedValues> shapes;
   for (int i = 0; i < 13 * 8; ++i) shapes.push_back({{"A", 1 + i / 8}, {"B", 1 + i % 8}});
   std::string registers;
-  for (const CompileResult& result :
-       Compiler(kernel.source, device.architecture, options).compile(shapes)) {
+  for (const Artifact& result : new_compiler()(shapes)) {
     registers += std::to_string(result.kernel.value().registers) + ",";
   }
   Kernel informed = kernel;
@@ -61,7 +62,7 @@ TEST(Compile, ATenthOfTheCompilesFindsWhatCompilingEverythingDoes) {
   EXPECT_LE(partial.results[0].score, 1.02 * rank(informed, device).results[0].score);
   EXPECT_LE(partial.compilation->tried, 52);
 
-  const Ranking again = rank_compiled(kernel, device, {}, options);
+  const Ranking again = rank(kernel, device, {.compile = {new_compiler(), 52}});
   EXPECT_EQ(again.compilation->from_cache, again.compilation->tried);
   EXPECT_EQ(again.results, partial.results);
 }
@@ -74,7 +75,7 @@ TEST(Compile, TheCacheFollowsEveryHeaderAndSurvivesDamage) {
   write_file("outer.h", "#include <inner.h>");
   write_file("second/inner.h", "#define SIZE 10");
   const auto now = [&] {
-    const CompileResult result =
+    const Artifact result =
         compiled_once(file, {scratch_folder() / "first", scratch_folder() / "second"});
     return std::pair(result.kernel.value().static_shared_bytes, result.from_cache);
   };

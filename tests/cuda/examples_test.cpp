@@ -69,9 +69,10 @@ TEST(Examples, CubinsLogsAndNvrtcAgreeWithNvcc) {
                                         from_cubin.static_shared_bytes)));
       EXPECT_EQ(essentials(read_compiled_kernels(scratch_folder() / "k.log").at(0)),
                 essentials(from_cubin));
-      Compiler compiler(read_kernel(source_path("examples/" + example.name + ".toml")).source,
-                        find_architecture(target), {.cache_folder = scratch_folder()});
-      CompiledKernel from_nvrtc = compiler.compile({example.macros})[0].kernel.value();
+      const Compiler compiler =
+          nvrtc_compiler(read_kernel(source_path("examples/" + example.name + ".toml")).source,
+                         find_architecture(target), {.cache_folder = scratch_folder()});
+      CompiledKernel from_nvrtc = compiler({example.macros})[0].kernel.value();
       // The two front ends do not always give the same code.
       EXPECT_NEAR(std::exchange(from_nvrtc.registers, from_cubin.registers), from_cubin.registers,
                   4);

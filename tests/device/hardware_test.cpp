@@ -75,7 +75,7 @@ TEST(Hardware, TheCatalogueOccupancyAndClustersEqualTheDrivers) {
   Device device;
   if (const std::string error = error_of([&] { device = detect_devices()[0]; });
       error != "no error")
-    GTEST_SKIP() << error;
+    GTEST_SKIP() << "no GPU: " << error;
   EXPECT_EQ(device.architecture, find_architecture(device.architecture.name));
   for (const Device& product : products()) {
     if (product.driver_names[0] == device.driver_names[0] && !product.driver_name_is_shared) {

@@ -1,6 +1,8 @@
 // Any input may be refused with an Error. Anything else that goes wrong is a fault.
+#include <libtune/api/command.hpp>
 #include <libtune/api/request.hpp>
 #include <libtune/binary/compiled_kernel.hpp>
+#include <libtune/binary/parse.hpp>
 #include <libtune/format/json_writer.hpp>
 #include <libtune/tune.hpp>
 
@@ -8,22 +10,24 @@ namespace {
 
 using namespace tune;
 
-const RequestRules rules{.most_results = 100, .run = {.threads = 1, .time_limit_s = 0.2}};
+const api::Caller caller{.most_results = 100, .run = {.threads = 1, .time_limit_s = 0.2}};
 
 void try_request(std::string_view text) {
   const std::string name = "request";
   const Document document = parse_json(text, name);
-  const Field request(document, name);
-  const auto answer = request.find("problems") ? answer_batch
-                      : request.find("config") ? answer_explain
-                      : request.find("spec")   ? answer_rank
-                                               : answer_occupancy;
-  parse_json(json_text([&](RecordWriter& writer) { answer(request, rules, writer); }), name);
+  const Field fields(document, name);
+  const api::Command& command = fields.find("problems") ? api::batch_command()
+                                : fields.find("config") ? api::explain_command()
+                                : fields.find("spec")   ? api::rank_command()
+                                                        : api::occupancy_command();
+  const api::Request request(command.options, fields, caller);
+  parse_json(json_text([&](RecordWriter& writer) { command.run(request, {.record = &writer}); }),
+             name);
 }
 
 void try_kernel(const Kernel& kernel) {
   static const Device device = find_device("h100-sxm");
-  rank(kernel, device, {.top = 3, .run = rules.run});
+  rank(kernel, device, {.top = 3, .run = caller.run});
 }
 
 void try_expression(const std::string& text) {

@@ -1,22 +1,13 @@
 #include <libtune/os/process.hpp>
 #include <tests/support/support.hpp>
 
-#include <unistd.h>
-
-#include <csignal>
-
 namespace tune::test {
 
 TEST(Process, AHangOrACrashHarmsNoOtherJob) {
   std::vector<std::string> ends(3);
-  const auto job = [](std::size_t i) {
-    if (i == 0) pause();
-    if (i == 1) std::raise(SIGKILL);
-    return std::string("done");
-  };
-  run_isolated(3, 3, 1, job, [&](std::size_t i, const ProcessResult& result) {
-    ends[i] = result.out + result.failure;
-  });
+  run_programs(
+      {{"sleep", "100"}, {"sh", "-c", "kill -9 $$"}, {"printf", "done"}}, 3, 1,
+      [&](std::size_t i, const ProcessResult& result) { ends[i] = result.out + result.failure; });
   EXPECT_THAT(ends, ElementsAre("timed out after 1 s", HasSubstr("killed by signal 9"), "done"));
 }
 

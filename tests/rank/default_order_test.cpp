@@ -56,6 +56,12 @@ TEST(DefaultOrder, SeesATilesShapeInAFlattenedGrid) {
   EXPECT_DOUBLE_EQ(part_of("cdiv(n, tile) * cdiv(n, 8 * v)", "oblong_tile"), 1.03);
 }
 
+TEST(DefaultOrder, ASpreadLeavesOutLaunchesThatIdleTheDevice) {
+  const auto picks =
+      rank(parse_kernel(image_spec), find_device("h100-sxm"), {.spread = true}).results;
+  for (const Candidate& pick : picks) EXPECT_LT(pick.score, 5 * picks[0].score) << pick.config;
+}
+
 TEST(DefaultOrder, AFractionOfAPercentInWavesDecidesNothingAndTiesAreSaid) {
   write_file("s.toml",
              "parameters.extra = [1, 0, 7]\nlaunch = {block = 128, grid = '132 * 1600 + extra'}");

@@ -1,4 +1,5 @@
 #include <libtune/format/json_writer.hpp>
+#include <libtune/spec/kernel_record.hpp>
 #include <libtune/tune.hpp>
 #include <tests/support/support.hpp>
 

@@ -2,76 +2,96 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from typing import Any, Unpack
+from typing import Any
 
 from . import _core
-from ._records import Error, KernelOptions, Path, RankOptions, Record, Spec, Value
+from ._records import Compiler, Error, Path, Record, Spec, Value
+from ._requests import Request, portable, takes_keywords_of
 
 _PROBLEMS_PER_TASK = 256
 
 
 def devices() -> list[Record]:
     """The catalogue of products."""
-    return list(_core.devices({}, 1).devices)
+    return list(_core.devices({}).devices)
 
 
-def read_spec(spec: Spec, set: Mapping[str, Any] | None = None) -> Record:
+@takes_keywords_of("spec")
+def read_spec(spec: Spec, set: Mapping[str, Any] | None = None, **options: Any) -> Record:
     """A spec as a plain dict, with what it imports, to edit or to send elsewhere."""
-    return _core.spec({"spec": spec, "set": set}, 1)
+    return _core.spec({"spec": spec, "set": set, **options})
 
 
+@takes_keywords_of("occupancy")
 def occupancy(
     device: Path,
     block: int | Iterable[int] | None = None,
     registers: int | None = None,
     **launch: Any,
 ) -> Record:
-    """One launch or, without a block, the best block size. See `tune occupancy --help`."""
-    return _core.occupancy({"device": device, "block": block, "registers": registers, **launch}, 1)
+    """One launch or, without a block, the best block size."""
+    return _core.occupancy({"device": device, "block": block, "registers": registers, **launch})
 
 
-def rank(spec: Spec, device: Path, *, threads: int = 0, **options: Unpack[RankOptions]) -> Record:
+@takes_keywords_of("rank")
+def rank(spec: Spec, device: Path, *, compiler: Compiler | None = None, **options: Any) -> Record:
     """The best launch configurations, as `.results`."""
-    return _core.rank({"spec": spec, "device": device, **options}, threads)
+    return _core.rank({"spec": spec, "device": device, **options}, compiler)
 
 
+@takes_keywords_of("explain")
 def explain(
-    spec: Spec, device: Path, config: Mapping[str, Value], **options: Unpack[KernelOptions]
+    spec: Spec,
+    device: Path,
+    config: Mapping[str, Value],
+    *,
+    compiler: Compiler | None = None,
+    **options: Any,
 ) -> Record:
     """Why a configuration stands where it does."""
-    return _core.explain({"spec": spec, "device": device, "config": config, **options}, 0)
+    return _core.explain({"spec": spec, "device": device, "config": config, **options}, compiler)
 
 
+@takes_keywords_of("validate")
 def validate(
-    spec: Spec, device: Path, measured: Path, set: Mapping[str, Any] | None = None
+    spec: Spec,
+    device: Path,
+    measured: Path,
+    set: Mapping[str, Any] | None = None,
+    *,
+    compiler: Compiler | None = None,
+    **options: Any,
 ) -> Record:
     """How good the ranking is against a file of recorded timings."""
-    return _core.validate({"spec": spec, "device": device, "measured": measured, "set": set}, 0)
+    request = {"spec": spec, "device": device, "measured": measured, "set": set, **options}
+    return _core.validate(request, compiler)
 
 
-def _answers(request: dict[str, Any], threads: int) -> list[Record]:
-    return list(_core.batch(request, threads).answers)
+def _answers(request: Request, compiler: Compiler | None) -> list[Record]:
+    return list(_core.batch(request, compiler).answers)
 
 
+@takes_keywords_of("batch")
 def batch(
     spec: Spec,
     device: Path,
     problems: Iterable[Mapping[str, Value]],
     *,
     executor: Executor | None = None,
-    threads: int = 0,
-    **options: Unpack[RankOptions],
+    compiler: Compiler | None = None,
+    **options: Any,
 ) -> list[Record]:
-    """A ranking for each problem, in order. An executor's workers need none of your files."""
-    request: dict[str, Any] = {"spec": spec, "device": device, **options}
+    """A ranking for each problem, in order. An executor's workers need no file but CUDA source."""
+    request = {"spec": spec, "device": device, **options}
     if executor is None:
-        answers = _answers({**request, "problems": problems}, threads)
+        answers = _answers({**request, "problems": problems}, compiler)
     else:
         rows = list(problems)
-        shared = {key: request.get(key) for key in ("top", "spread", "expand")}
-        shared |= _core.portable(request, 1)
+        shared = portable(request)
         parts = [rows[i : i + _PROBLEMS_PER_TASK] for i in range(0, len(rows), _PROBLEMS_PER_TASK)]
-        tasks = [executor.submit(_answers, {**shared, "problems": part}, threads) for part in parts]
+        tasks = [
+            executor.submit(_answers, {**shared, "problems": part}, compiler) for part in parts
+        ]
         answers = [answer for task in tasks for answer in task.result()]
     for index, answer in enumerate(answers):
         if "error" in answer:
@@ -79,15 +99,16 @@ def batch(
     return answers
 
 
+@takes_keywords_of("batch")
 def cover(
     spec: Spec,
     device: Path,
     problems: Iterable[Mapping[str, Value]],
     count: int,
     *,
-    threads: int = 0,
-    **options: Unpack[KernelOptions],
+    compiler: Compiler | None = None,
+    **options: Any,
 ) -> Record:
     """At most `count` configurations that together serve the problems, by their `weight`."""
     request = {"spec": spec, "device": device, "problems": problems, "cover": count, **options}
-    return _core.batch(request, threads)
+    return _core.batch(request, compiler)

@@ -3,17 +3,11 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Unpack
+from typing import Any
 
 from . import _core
-from ._records import Config, KernelOptions, Path, RankOptions, Record, Spec, Value
-
-
-def _portable(spec: Spec, device: Path, options: Mapping[str, Any]) -> dict[str, Any]:
-    unknown = options.keys() - RankOptions.__annotations__.keys()
-    if unknown:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return _core.portable({"spec": spec, "device": device, **options}, 1)
+from ._records import Compiler, Config, Path, Record, Spec, Value
+from ._requests import Request, portable, takes_keywords_of
 
 
 def _trial(
@@ -23,6 +17,7 @@ def _trial(
     return {"config": config, **outcome}
 
 
+@takes_keywords_of("space")
 class Space:
     """The valid configurations of a spec. Their product is never stored."""
 
@@ -32,13 +27,24 @@ class Space:
         device: Path | None = None,
         set: Mapping[str, Any] | None = None,
         threads: int = 0,
+        **options: Any,
     ):
-        self._arguments = (_core.spec({"spec": spec, "set": set}, 1), device, None, threads)
-        self._space = _core.Space({"spec": spec, "device": device, "set": set}, threads)
-        self.parameters = dict(self._space.axes())
+        request = {"spec": spec, "device": device, "set": set, "threads": threads, **options}
+        if device is None:
+            described = {name: request.pop(name, None) for name, _ in _core.keywords["spec"]}
+            self.__setstate__({**request, "spec": _core.spec(described)})
+        else:
+            described = portable(request)
+            described.pop("compile", None)
+            self.__setstate__(described)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Space, self._arguments
+    def __getstate__(self) -> Request:
+        return self._request
+
+    def __setstate__(self, request: Request) -> None:
+        self._request = request
+        self._space = _core.Space(request)
+        self.parameters = dict(self._space.axes())
 
     def count(self) -> int:
         return int(self._space.count())
@@ -68,17 +74,26 @@ class Space:
         return [dict(zip(self.parameters, row, strict=True)) for row in rows]
 
 
+@takes_keywords_of("rank")
 class Ranker:
     """Ranks one kernel for problem after problem, in microseconds each."""
 
-    def __init__(self, spec: Spec, device: Path, threads: int = 0, **options: Unpack[RankOptions]):
-        ranking = {key: options.get(key) for key in ("top", "spread", "expand")}
-        self.__setstate__((_portable(spec, device, options) | ranking, threads))
+    def __init__(
+        self,
+        spec: Spec,
+        device: Path,
+        threads: int = 0,
+        *,
+        compiler: Compiler | None = None,
+        **options: Any,
+    ):
+        request = portable({"spec": spec, "device": device, "threads": threads, **options})
+        self.__setstate__((request, compiler))
 
-    def __getstate__(self) -> tuple[dict[str, Any], int]:
+    def __getstate__(self) -> tuple[Request, Compiler | None]:
         return self._state
 
-    def __setstate__(self, state: tuple[dict[str, Any], int]) -> None:
+    def __setstate__(self, state: tuple[Request, Compiler | None]) -> None:
         self._state = state
         self._ranker = _core.Ranker(*state)
         self._names = self._ranker.names()
@@ -86,11 +101,16 @@ class Ranker:
     def rank(self, /, **problem: Value) -> Record:
         return self._ranker.rank(problem)
 
+    def engine(self, /, **problem: Value) -> Record:
+        """Whether that problem is ranked from `prepared` columns or `from_scratch`, and why."""
+        return self._ranker.engine(problem)
+
     def picks(self, /, **problem: Value) -> list[Config]:
         """Only the configurations of `rank`, which is quicker."""
         return [dict(zip(self._names, row, strict=True)) for row in self._ranker.picks(problem)]
 
 
+@takes_keywords_of("search")
 class Search:
     """Ask and tell. `warm_start` has recorded files, or the `trials` of other searches."""
 
@@ -100,23 +120,22 @@ class Search:
         device: Path,
         seed: int = 0,
         warm_start: Iterable[Path | list[Record]] = (),
-        trust_outliers: bool = False,
-        **options: Unpack[KernelOptions],
+        *,
+        compiler: Compiler | None = None,
+        **options: Any,
     ):
-        sources = [warm_start] if isinstance(warm_start, str | os.PathLike) else list(warm_start)
-        runs = [source for source in sources if isinstance(source, list)]
-        files = [os.path.abspath(source) for source in sources if not isinstance(source, list)]
-        request = _portable(spec, device, options)
-        request |= {"seed": seed, "warm_start": runs, "trust_outliers": trust_outliers}
-        self.__setstate__((request, files, Record(trials=[], repeats=[])))
+        sources = [warm_start] if isinstance(warm_start, str | os.PathLike) else warm_start
+        runs = [run if isinstance(run, list) else os.path.abspath(run) for run in sources]
+        request = {"spec": spec, "device": device, "seed": seed, "warm_start": runs, **options}
+        self.__setstate__((portable(request), compiler, Record(trials=[], repeats=[])))
 
-    def __getstate__(self) -> tuple[dict[str, Any], list[str], Record]:
+    def __getstate__(self) -> tuple[Request, Compiler | None, Record]:
         return (*self._arguments, self.report())
 
-    def __setstate__(self, state: tuple[dict[str, Any], list[str], Record]) -> None:
-        request, files, report = state
-        self._arguments = (request, files)
-        self._search = _core.Search(request, files, 0)
+    def __setstate__(self, state: tuple[Request, Compiler | None, Record]) -> None:
+        request, compiler, report = state
+        self._arguments = (request, compiler)
+        self._search = _core.Search(request, compiler)
         self._lock = threading.Lock()
         for trial in report.trials:
             repeated = (each.runs_ms for each in report.repeats if each.config == trial.config)

@@ -1,13 +1,14 @@
 """The types that answers are made of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 Value = bool | int | float | str
 Config = dict[str, Value]
 Path = str | PathLike[str]
 Spec = Path | Mapping[str, Any]
+Compiler = Callable[[list[Config]], Iterable[Mapping[str, Any] | None]]
 
 
 class Error(ValueError):
@@ -38,16 +39,3 @@ class Record(dict[str, Any]):
             title = "result_" + name if name in columns else name
             columns[title] = [row[name] for row in rows]
         return {name: numpy.array(values) for name, values in columns.items()}
-
-
-class KernelOptions(TypedDict, total=False):
-    set: Mapping[str, Any] | None
-    only: Iterable[Mapping[str, Value]] | Mapping[str, Iterable[Value]] | None
-    sm_count: int
-    gpc_layout: Iterable[int]
-
-
-class RankOptions(KernelOptions, total=False):
-    top: int | Literal["all"]
-    spread: bool
-    expand: bool

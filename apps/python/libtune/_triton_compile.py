@@ -13,7 +13,7 @@ from ._records import Error
 
 def resources(
     kernel: Any, config: Any, arguments: dict[str, Any], architecture: str
-) -> tuple[int, int] | None:
+) -> dict[str, int] | None:
     """Registers and shared bytes, or None if this config does not compile."""
     if not architecture.startswith("sm_"):
         raise Error("compile=True is for NVIDIA GPUs")
@@ -43,4 +43,7 @@ def resources(
         compiled = compile(ASTSource(kernel, signature, constants, hints), target, options)
     except (CompilationError, PTXASError):
         return None
-    return _core.cubin_registers(compiled.asm["cubin"]), compiled.metadata.shared
+    return {
+        "registers": _core.cubin_registers(compiled.asm["cubin"]),
+        "dynamic_shared_bytes": compiled.metadata.shared,
+    }

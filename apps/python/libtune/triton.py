@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._jobs import rank, read_spec
+from ._jobs import occupancy, rank, read_spec
 from ._objects import Space
-from ._records import Error, Path, Spec, Value
+from ._records import Config, Error, Path, Spec, Value
 from ._rows import plain, with_rows
 
 _SPELLINGS = {
@@ -73,7 +73,7 @@ class _Plan:
             elif isinstance(spec.problem[name], int) and spec.problem[name] >= _LEAST_SIZE:
                 raise Error(f"no argument stands for {name}; give names={{{name!r}: ...}} or set=")
         request = {"spec": self.spec, "device": pruner.device, "top": pruner.k, "spread": True}
-        self.ranker = _core.Ranker(request, 1)
+        self.ranker = _core.Ranker({**request, "threads": 1})
         self.places = [self.ranker.names().index(name) for name in self.columns]
         self.row_of = {row: i for i, row in enumerate(zip(*self.columns.values(), strict=True))}
 
@@ -141,28 +141,22 @@ class _Pruner:
     ) -> list[int]:
         from ._triton_compile import resources
 
-        ranking = rank(plan.spec, self.device, set=problem, top=3 * self.k, spread=True)
-        rows = [plan.row(result.config) for result in ranking.results]
-        facts = {
-            row: found
-            for row in rows
-            if (
-                found := resources(autotuner.fn, plan.configs[row], arguments, ranking.architecture)
-            )
-        }
-        if not facts:
-            return []
-        columns = {name: [values[row] for row in facts] for name, values in plan.columns.items()}
-        columns["true_registers"] = [registers for registers, _ in facts.values()]
-        columns["true_shared"] = [shared_bytes for _, shared_bytes in facts.values()]
-        spec = with_rows(plan.spec, columns)
-        spec["resources"] = {
-            **spec["resources"],
-            "registers": "true_registers",
-            "dynamic_shared_bytes": "true_shared",
-        }
-        results = rank(spec, self.device, set=problem, top=self.k, spread=True).results
-        return [plan.row(result.config) for result in results]
+        target = occupancy(self.device, block=32).architecture
+
+        def compiler(wanted: list[Config]) -> list[dict[str, int] | None]:
+            configs = (plan.configs[plan.row(macros)] for macros in wanted)
+            return [resources(autotuner.fn, config, arguments, target) for config in configs]
+
+        ranking = rank(
+            plan.spec,
+            self.device,
+            set=problem,
+            top=self.k,
+            spread=True,
+            compile=3 * self.k,
+            compiler=compiler,
+        )
+        return [plan.row(result.config) for result in ranking.results if result.compiled]
 
 
 def prune(
@@ -176,8 +170,8 @@ def prune(
 ) -> dict[str, Any]:
     """A value for `prune_configs_by` that keeps a spread of k configs for each call's shapes.
 
-    `names` maps the spec's names to yours, and `set` fixes problem values. With `compile`, the
-    leading 3k are compiled, with no GPU, and ranked by their true registers and shared memory.
+    `names` maps the spec's names to yours, and `set` fixes problem values. With `compile`, up to
+    3k leaders are compiled, with no GPU, and ranked by their true registers and shared memory.
     """
     return {"early_config_prune": _Pruner(spec, k, device, names or {}, set or {}, compile)}
 

@@ -2,6 +2,8 @@
 
 #include <libtune/base/text.hpp>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace tune::compile {
@@ -14,6 +16,14 @@ std::string wgmma_cause_in(const LogLine& line) {
     if (cause.ends_with(ending)) cause.resize(cause.size() - ending.size());
   }
   return join(split(cause, " "), " ");
+}
+
+bool shows_separate_compilation(const LogLine& line) {
+  constexpr std::array signs{"-rdc=true", "-rdc true",        "-relocatable-device-code",
+                             " -dc ",     " --device-c ",     " -dlink",
+                             "nvlink",    "cmake_device_link"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return line.has(sign); }) &&
+         !line.has("-relocatable-device-code=false");
 }
 
 template <class Places>
@@ -31,7 +41,13 @@ void NvidiaLog::read(const LogLine& line) {
     compiling_->stack_bytes = line.number_before(" bytes stack frame").value_or(0);
     compiling_->spill_store_bytes = line.number_before(" bytes spill stores");
     compiling_->spill_load_bytes = line.number_before(" bytes spill loads");
+  } else if (line.has("bytes stack frame") && caller_) {
+    Callees& callees = callees_[*caller_];
+    callees.stack_bytes += line.number_before(" bytes stack frame").value_or(0);
+    callees.spill_store_bytes += line.number_before(" bytes spill stores").value_or(0);
+    callees.spill_load_bytes += line.number_before(" bytes spill loads").value_or(0);
   }
+  is_separate_ = is_separate_ || shows_separate_compilation(line);
   if (line.has("ptxas")) read_ptxas(line);
   if (line.has("nvlink")) read_nvlink(line);
 }
@@ -53,6 +69,7 @@ void NvidiaLog::read_ptxas(const LogLine& line) {
     const std::string function = line.after("Function properties for ");
     in_own_properties_ = compiling_ && function == compiling_->symbol;
     if (caller_) by_callee_.emplace(function, *caller_);
+    has_device_functions_ = has_device_functions_ || !in_own_properties_;
   }
   if (line.has(": Used ") && compiling_) end_ptxas_report(line);
 }
@@ -67,6 +84,7 @@ void NvidiaLog::end_ptxas_report(const LogLine& line) {
   kernel.stack_bytes =
       line.number_before(" bytes cumulative stack size").value_or(kernel.stack_bytes);
   caller_ = kernels_.size() - 1;
+  callees_[*caller_].are_in_stack = line.has("cumulative stack size");
   by_symbol_.emplace(kernel.symbol, *caller_);
 }
 
@@ -79,6 +97,7 @@ void NvidiaLog::read_nvlink(const LogLine& line) {
   }
   if (!linking_ || !line.has(": used ")) return;
   const CompiledKernel named = *std::exchange(linking_, std::nullopt);
+  has_final_figures_ = true;
 
   std::vector<std::size_t> places = places_of(by_symbol_, named.symbol);
   std::erase_if(places, [&](std::size_t place) {
@@ -127,10 +146,31 @@ void NvidiaLog::assign_wgmma_causes() {
   }
 }
 
+void NvidiaLog::account_for_callees() {
+  const auto add = [](int own, std::int64_t more) {
+    return static_cast<int>(std::min<std::int64_t>(own + more, INT32_MAX));
+  };
+  for (const auto& [place, callees] : callees_) {
+    CompiledKernel& kernel = kernels_[place];
+    // With separate compilation, the functions that follow a kernel need not be its callees.
+    if (is_separate_) {
+      if (!has_final_figures_)
+        kernel.linkage = has_device_functions_ ? Linkage::unlinked_with_calls : Linkage::unlinked;
+      continue;
+    }
+    // With recursion ptxas gives no sum, and one frame of each callee is the least that it takes.
+    if (!callees.are_in_stack) kernel.stack_bytes = add(kernel.stack_bytes, callees.stack_bytes);
+    if (!kernel.spill_store_bytes) continue;
+    kernel.spill_store_bytes = add(*kernel.spill_store_bytes, callees.spill_store_bytes);
+    kernel.spill_load_bytes = add(kernel.spill_load_bytes.value_or(0), callees.spill_load_bytes);
+  }
+}
+
 std::vector<CompiledKernel> NvidiaLog::finish(const SourcePosition& end) {
   if (compiling_) fail_unfinished(*compiling_, end, false);
   if (linking_) fail_unfinished(*linking_, end, false);
   assign_wgmma_causes();
+  account_for_callees();
   return std::move(kernels_);
 }
 

@@ -18,6 +18,15 @@ class NvidiaLog {
   void end_ptxas_report(const LogLine& line);
   void read_nvlink(const LogLine& line);
   void assign_wgmma_causes();
+  void account_for_callees();
+
+  /// The sums over the functions that a kernel calls.
+  struct Callees {
+    std::int64_t stack_bytes = 0;
+    std::int64_t spill_store_bytes = 0;
+    std::int64_t spill_load_bytes = 0;
+    bool are_in_stack = false;
+  };
 
   std::vector<CompiledKernel> kernels_;
   /// Places in `kernels_`.
@@ -31,6 +40,11 @@ class NvidiaLog {
   std::optional<CompiledKernel> linking_;
   /// By the function that ptxas names.
   std::map<std::string, std::string> wgmma_causes_;
+  /// By the kernel's place.
+  std::map<std::size_t, Callees> callees_;
+  bool is_separate_ = false;
+  bool has_device_functions_ = false;
+  bool has_final_figures_ = false;
 };
 
 }  // namespace tune::compile

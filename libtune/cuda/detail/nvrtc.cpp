@@ -2,6 +2,7 @@
 
 #include <libtune/base/error.hpp>
 #include <libtune/base/text.hpp>
+#include <libtune/binary/parse.hpp>
 
 #include <algorithm>
 

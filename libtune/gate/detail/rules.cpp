@@ -151,6 +151,8 @@ std::optional<Finding> lost_figures(const LockEntry& was, const LockEntry& now) 
   std::vector<std::string> lost;
   if (was.registers && !now.registers) lost.emplace_back("registers");
   if (was.shared_bytes && !now.shared_bytes) lost.emplace_back("shared memory");
+  if (was.dynamic_shared_bytes && !now.dynamic_shared_bytes)
+    lost.emplace_back("dynamic shared memory");
   if (was.spill_bytes && !now.spill_bytes && !(was.stack_bytes && now.stack_bytes))
     lost.emplace_back("spills");
   if (lost.empty()) return std::nullopt;

@@ -20,9 +20,9 @@ constexpr std::array header_units{
     "sec", "milliseconds", "microseconds", "nanoseconds", "seconds", ""};
 constexpr std::array unit_words{"time_unit", "unit", "units"};
 
-constexpr std::array<std::string_view, 12> success_words{
-    "ok",     "correct", "success", "successful", "succeeded", "pass",
-    "passed", "valid",   "done",    "complete",   "completed", "true"};
+constexpr std::array<std::string_view, 13> success_words{
+    "yes",    "ok",    "correct", "success",  "successful", "succeeded", "pass",
+    "passed", "valid", "done",    "complete", "completed",  "true"};
 constexpr std::array failure_words{"fail",    "error", "invalid", "time",  "compil", "constraint",
                                    "correct", "skip",  "suspect", "crash", "exceed", "false"};
 
@@ -138,9 +138,16 @@ class CsvRecords {
     is_google_benchmark_ = column_named("name") && column_named("iterations") &&
                            column_named("real_time") && column_named("cpu_time");
     recording_.may_have_results = !is_google_benchmark_;
-    reason_ = column_named(is_google_benchmark_ ? "error_message" : "failure");
+    recording_.time_column = cells[time_.times];
+    for (const char* name : {"error_message", "failure"})
+      reason_ = reason_ ? reason_ : column_named(name);
+    has_yes_or_no_ = !status_;
+    for (const char* name : {"correct", "valid", "passed"})
+      status_ = status_ ? status_ : column_named(name);
+    error_ = column_named("error");
     for (std::size_t c = 0; c < cells.size(); ++c) {
-      const bool is_outcome = c == time_.times || c == time_.units || c == status_ || c == reason_;
+      const bool is_outcome =
+          c == time_.times || c == time_.units || c == status_ || c == reason_ || c == error_;
       if (is_google_benchmark_ ? c != column_named("name") : is_outcome) continue;
       recording_.names.push_back(cells[c]);
       text_columns_.push_back(c);
@@ -158,13 +165,19 @@ class CsvRecords {
            std::ranges::any_of(success_words, starts_so);
   }
 
+  [[nodiscard]] std::string status_in(const CsvRow& row) const {
+    const std::string cell = lower_case(cell_of(row, status_));
+    if (!has_yes_or_no_) return cell;
+    return cell == "1" ? "true" : cell == "0" || cell == "no" ? "false" : cell;
+  }
+
   [[nodiscard]] Measurement read(const CsvRow& row) const {
     Measurement measurement;
     for (const CellReader& reader : readers_) measurement.values.push_back(reader.read(file_, row));
     for (const std::size_t column : text_columns_)
       measurement.values.emplace_back(cell_of(row, column).empty() ? "" : file_.text(row, column));
 
-    const std::string status = lower_case(cell_of(row, status_));
+    const std::string status = status_in(row);
     const std::string time = cell_of(row, time_.times);
     const bool has_digits = time.find_first_of("0123456789") != std::string::npos;
     const bool reported_ok = std::ranges::count(success_words, status) > 0;
@@ -173,6 +186,13 @@ class CsvRecords {
         std::ranges::none_of(failure_words, mentions))
       file_.fail(row, *status_, quote(status) + " is neither 'ok' nor a kind of failure");
 
+    const std::string error = lower_case(cell_of(row, error_));
+    if (std::ranges::any_of(failure_words, [&](const char* word) {
+          return error != "false" && error.find(word) != std::string::npos;
+        })) {
+      measurement.details.reason = cell_of(row, error_);
+      return measurement;
+    }
     // Tuners write the kind of failure, or nan or inf, in place of the time.
     if (!reported_ok && (!status.empty() || !has_digits)) {
       Timing& details = measurement.details;
@@ -220,11 +240,15 @@ class CsvRecords {
   TimeColumn time_;
   std::optional<std::size_t> status_;
   std::optional<std::size_t> reason_;
+  // It may hold a numerical error, or say what went wrong.
+  std::optional<std::size_t> error_;
   // With wanted names, each has a reader. With none, the other columns are kept as they are
   // written.
   std::vector<CellReader> readers_;
   std::vector<std::size_t> text_columns_;
   bool is_google_benchmark_ = false;
+  // The status is in a column such as "correct", where 1 means that all went well.
+  bool has_yes_or_no_ = false;
   std::vector<std::string> iterations_;
 };
 

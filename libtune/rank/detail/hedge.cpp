@@ -66,6 +66,14 @@ const Scenarios& score_weights() {
   return weights;
 }
 
+// Rules of thumb can be wrong by some factor. Past it, the device is simply left idle.
+Scenarios effect_of_score(double ratio_to_best) {
+  constexpr double most_doubtful_ratio = 3;
+  const double doubtful = std::log(std::min(ratio_to_best, most_doubtful_ratio));
+  const double certain = std::log(ratio_to_best) - doubtful;
+  return score_weights() * static_cast<float>(doubtful) + static_cast<float>(certain);
+}
+
 std::vector<std::size_t> levels_of(const std::vector<Value>& values) {
   std::vector<std::size_t> levels;
   if (std::ranges::any_of(values, is_text)) {
@@ -100,7 +108,7 @@ std::vector<Scenarios> qualities_of(const Pool& pool) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Config& config = pool.configs[i];
     Scenarios& log_time = rows[i];
-    log_time = score_weights() * static_cast<float>(std::log(pool.scores[i] / pool.scores[0])) +
+    log_time = effect_of_score(pool.scores[i] / pool.scores[0]) +
                static_cast<float>(pool.prior.cost_of(config)) + block_effect[block_levels[i]];
     for (const auto& [parameter, levels, effect] : varied)
       log_time += effect[levels[config.indices()[parameter]]];

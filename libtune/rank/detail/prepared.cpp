@@ -67,7 +67,8 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
     const expr::Formula holds(graph, graph.apply(expr::Op::select, job.scope.compile(constraint),
                                                  graph.constant({1.0}), graph.constant({0.0})));
     if (((graph[holds.id()].reads & ~job.read) << (job.read.size() - parameters)).any())
-      throw Error("a constraint separates variants");
+      throw Error(
+          "a constraint reads both a problem value and a parameter that the model does not read");
     outcome = select(holds, outcome, min(outcome * 0, 0) + rejected_outcome);
   }
   outcome = outcome.apply(expr::Op::or_else, outcome.lift(model::faulty_outcome));
@@ -83,7 +84,8 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
   for (const Pick& pick : all.picks) first_variants.insert(pick.config);
   rows_ = options.spread && *valid <= usual_pool_size ? expand(job, std::move(all.picks), most_rows)
                                                       : std::move(all.picks);
-  if (options.spread && *valid > usual_pool_size) throw Error("a spread would be drawn at random");
+  if (options.spread && *valid > usual_pool_size)
+    throw Error("the space is too large to spread over whole");
   for (const Pick& row : rows_) {
     variants_.push_back(row.variants.to_uint64().value_or(0));
     starts_result_.push_back(first_variants.contains(row.config));

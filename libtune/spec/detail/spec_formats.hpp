@@ -1,6 +1,7 @@
 #pragma once
 
 #include <libtune/format/document.hpp>
+#include <libtune/spec/kernel_record.hpp>
 #include <libtune/spec/read_kernel.hpp>
 
 namespace tune::io {

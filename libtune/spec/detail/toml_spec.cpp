@@ -140,10 +140,11 @@ void read_work(const Field& table, WorkDescription& work) {
 }
 
 void read_source(const Field& table, SourceDescription& source) {
-  table.allow_only({"file", "kernel", "options", "include", "defines"});
+  table.allow_only({"file", "kernel", "language", "options", "include", "defines"});
   source.position = table.position();
   if (const auto file = table.find("file")) source.file = path_of(*file);
   if (const auto kernel = table.find("kernel")) source.kernel = kernel->text();
+  if (const auto language = table.find("language")) source.language = language->text();
   for (const Field& option : table.each_of("options")) source.options.push_back(option.text());
   for (const Field& folder : table.each_of("include")) source.include.push_back(path_of(folder));
   for (const Field& entry : entries_of(table, "defines"))

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <libtune/api/command.hpp>
+#include <libtune/api/request.hpp>
+
+#include <string>
+#include <vector>
+
+namespace tune::cli {
+
+inline constexpr api::Option store_option{
+    .name = "store",
+    .type = api::Type::text,
+    .value = "FILE",
+    .help = "the SQLite store (default: ~/.local/share/libtune/store.sqlite)"};
+std::string store_path_of(const api::Request& request);
+
+// These two need the network, which the library has no part in.
+const api::Command& search_command();
+const api::Command& serve_command();
+
+using Commands = std::vector<const api::Command*>;
+std::string man_page(const Commands& commands);
+std::string bash_completion(const Commands& commands);
+
+}  // namespace tune::cli
