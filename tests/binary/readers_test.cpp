@@ -54,8 +54,8 @@ TEST(PtxasLog, ReadsKernelsOutOfAWholeBuildLog) {
                                         .static_shared_bytes = 4096,
                                         .barriers = 2,
                                         .stack_bytes = 1040,
-                                        .spill_store_bytes = 2072,
-                                        .spill_load_bytes = 1560,
+                                        .spill_store_bytes = 2072 + 4,
+                                        .spill_load_bytes = 1560 + 4,
                                         .wgmma_serialised = true,
                                         .wgmma_cause = "x"}));
   EXPECT_EQ(kernels[0].name(), "void blur<4>(float*)");

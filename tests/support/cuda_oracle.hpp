@@ -61,13 +61,17 @@ inline cudaOccResult cuda_occupancy(const cudaOccDeviceProp& properties, const B
   return result;
 }
 
-/// All of NVIDIA's, but for sm_107 where the header is older than that.
+/// All of NVIDIA's that the header knows, with the figures of its release.
 inline std::vector<Architecture> oracle_architectures() {
+  const bool is_from_13_5 =
+      cuda_occupancy(cuda_properties(find_architecture("sm_107")), {.threads = 32})
+          .activeBlocksPerMultiprocessor >= 0;
   std::vector<Architecture> known;
-  for (const Architecture& a : architectures()) {
-    if (!a.name.starts_with("sm_")) continue;
-    const cudaOccResult answer = cuda_occupancy(cuda_properties(a), {.threads = 32});
-    if (a.name != "sm_107" || answer.activeBlocksPerMultiprocessor >= 0) known.push_back(a);
+  for (Architecture a : architectures()) {
+    if (!a.name.starts_with("sm_") || (a.name == "sm_107" && !is_from_13_5)) continue;
+    // The releases disagree; docs/occupancy.md says which the catalogue follows.
+    if (a.name == "sm_103" && is_from_13_5) a.barriers_per_sm = 32;
+    known.push_back(a);
   }
   return known;
 }
