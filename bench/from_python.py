@@ -58,10 +58,12 @@ def report_times() -> None:
     theirs = median_us(nvidia("h100-sxm"))
     print(
         f"\nChoosing a matmul: {ours:.0f} us; NVIDIA's {theirs:.0f} us, {theirs / ours:.1f} times"
+        " (target 10)"
     )
     configs = libtune.triton.configs("matmul", 200, device="h100-sxm")
     prune = libtune.triton.prune("matmul", 8, device="h100-sxm")["early_config_prune"]
-    print(f"Pruning 200 Triton configs to 8: {median_us(lambda **s: prune(configs, s)):.0f} us")
+    pruning_us = median_us(lambda **shape: prune(configs, shape))
+    print(f"Pruning 200 Triton configs to 8: {pruning_us:.0f} us (target 200)")
 
 
 def report_large() -> None:
@@ -73,7 +75,9 @@ def report_large() -> None:
     shapes = [{"m": 16 * i} for i in range(1, 2001)]
     jobs: dict[str, Callable[[], object]] = {
         "64 million configurations ranked": lambda: libtune.rank(spec, "h100-sxm", spread=False),
-        "The same by the command": lambda: subprocess.check_output(command, input=spec.encode()),
+        "The same by the command (target: within 10%)": lambda: subprocess.check_output(
+            command, input=spec.encode()
+        ),
         "300,000 listed as columns": space.columns,
         "300,000 listed as dicts": lambda: list(space),
         "1,423 results as records": lambda: libtune.rank("matmul", "h100-sxm", top="all"),

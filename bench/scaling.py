@@ -100,6 +100,7 @@ def main() -> None:
                 f"{more_seconds / seconds:.1f}x | {more_mib / mib:.1f}x |",
                 flush=True,
             )
+    print("Target: at most 12 times the time, and no more memory where the output is bounded")
 
 
 if __name__ == "__main__":

@@ -25,11 +25,21 @@ class ObjectWriter final : public RecordWriter {
   void open(Nest nest) override;
   void close(Nest /*nest*/) override { open_.pop_back(); }
   void key(std::string_view name) override;
-  void null() override { hold(), add(nb::none()); }
-  void boolean(bool value) override { hold(), add(nb::bool_(value)); }
-  void integer(std::int64_t value) override { hold(), add(nb::int_(value)); }
-  void real(double value) override { hold(), add(nb::float_(value)); }
-  void text(std::string_view value) override { hold(), add(nb::str(value.data(), value.size())); }
+  void null() override {
+    add_made([&] { return nb::none(); });
+  }
+  void boolean(bool value) override {
+    add_made([&] { return nb::bool_(value); });
+  }
+  void integer(std::int64_t value) override {
+    add_made([&] { return nb::int_(value); });
+  }
+  void real(double value) override {
+    add_made([&] { return nb::float_(value); });
+  }
+  void text(std::string_view value) override {
+    add_made([&] { return nb::str(value.data(), value.size()); });
+  }
 
   /// The fields written outside any object, as a record. The caller owns the reference.
   PyObject* release();
@@ -37,6 +47,12 @@ class ObjectWriter final : public RecordWriter {
  private:
   void hold();
   void add(const nb::object& item);
+  /// Python's objects can be made only once the GIL is held.
+  template <class Make>
+  void add_made(Make make) {
+    hold();
+    add(make());
+  }
 
   nb::handle record_type_;
   std::optional<nb::gil_scoped_acquire> gil_;

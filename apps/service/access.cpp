@@ -6,6 +6,7 @@
 #include <libtune/os/folders.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>

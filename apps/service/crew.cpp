@@ -1,6 +1,7 @@
 #include "crew.hpp"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <thread>
@@ -18,7 +19,7 @@ thread_local bool has_given_way = false;
 void give_way() {
   constexpr int lowest_priority = 19;
   if (!std::exchange(has_given_way, true))
-    setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), lowest_priority);
+    setpriority(PRIO_PROCESS, static_cast<id_t>(syscall(SYS_gettid)), lowest_priority);
 }
 
 Crew::~Crew() {

@@ -3,6 +3,7 @@
 #include <libtune/measure/validate.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sweeps.hpp"
 

@@ -4,6 +4,7 @@
 #include <libtune/study/benchmark.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sweeps.hpp"
 

@@ -39,7 +39,10 @@ void parallel_for(std::size_t count, int threads, const std::function<void(std::
         if (i < failed_at) body(i);
       } catch (...) {
         const std::scoped_lock lock(mutex);
-        if (i < failed_at) failed_at = i, failure = std::current_exception();
+        if (i < failed_at) {
+          failed_at = i;
+          failure = std::current_exception();
+        }
       }
     });
   });

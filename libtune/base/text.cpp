@@ -3,6 +3,7 @@
 #include <libtune/base/decode.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -20,7 +20,7 @@ using NodeId = std::uint32_t;
 /// With room past the last parameter for the model's own inputs.
 using ParameterSet = std::bitset<limits::parameters + 6>;
 
-/// Computes `size` rows of a column from columns of the operands, all padded as lanes.hpp says.
+/// Computes `size` rows of a column from columns of the operands, all padded as simd.hpp says.
 using ColumnFunction =
     std::function<void(const double* const* operands, double* result, std::size_t size)>;
 
@@ -42,7 +42,8 @@ class Graph {
   /// A column of whole numbers up to `most`, which is supplied as value indices are.
   NodeId index(std::size_t number, std::size_t most, std::size_t least = 0);
   NodeId apply(Op op, NodeId a, NodeId b = none, NodeId c = none);
-  /// The operands must fit lanes and not fail; the function gives floats that obey `range`.
+  /// The operands must be exact in doubles and not fail; the function gives floats that obey
+  /// `range`.
   NodeId external(ColumnFunction function, std::vector<NodeId> operands, const ValueRange& range);
 
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }

@@ -1,5 +1,7 @@
 #include <libtune/expr/routine.hpp>
 
+#include <libtune/base/assert.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <ranges>
@@ -7,7 +9,7 @@
 namespace tune::expr {
 namespace {
 
-double to_lane(const Scalar& scalar) {
+double to_double(const Scalar& scalar) {
   return scalar.failed() ? NAN : to_number(scalar.value).value_or(NAN);
 }
 
@@ -19,7 +21,7 @@ Scalar from_double(double element, const ValueRange& range) {
 ColumnFunction value_lookup(const std::vector<Value>& values) {
   std::vector<double> table;
   table.reserve(values.size());
-  for (const Value& value : values) table.push_back(to_lane({value}));
+  for (const Value& value : values) table.push_back(to_double({value}));
   return [table = std::move(table)](const double* const* in, double* out, std::size_t size) {
     for (std::size_t i = 0; i < size; ++i) out[i] = table[static_cast<std::size_t>(in[0][i])];
   };
@@ -57,7 +59,7 @@ ColumnFunction exact_evaluation(const Graph& graph, const std::vector<NodeId>& n
           values[i] = graph.evaluate(graph[id], {&values[at[0]], &values[at[1]], &values[at[2]]});
         }
       }
-      out[row] = to_lane(values.back());
+      out[row] = to_double(values.back());
     }
   };
 }
@@ -98,7 +100,7 @@ class RoutineBuilder {
   struct Task {
     NodeId id = 0;
     std::vector<NodeId> operands{};
-    LaneFunction kernel = nullptr;
+    SimdFunction kernel = nullptr;
     ColumnFunction function{};  // neither a kernel nor a function: the column is its operand's
   };
 
@@ -155,7 +157,7 @@ class RoutineBuilder {
         const auto inner = std::ranges::lower_bound(tasks, id, std::greater(), &Task::id);
         if (inner == tasks.end() || inner->id != id || uses_[id] != 1 || !is_plain(*inner))
           continue;
-        const LaneFunction kernel = kernels_.joined(graph_[id].op, graph_[outer.id].op);
+        const SimdFunction kernel = kernels_.joined(graph_[id].op, graph_[outer.id].op);
         if (kernel == nullptr) continue;
         outer.operands = {inner->operands[0], inner->operands[1], outer.operands[1 - side]};
         outer.kernel = kernel;
@@ -181,7 +183,7 @@ class RoutineBuilder {
     if (constant_rows == vector_rows && slot_of_[id] != unset) return slot_of_[id];
     const std::uint32_t made = new_slot();
     routine_.constants_.push_back(
-        {made, std::vector<double>(constant_rows, to_lane(graph_.constant_of(graph_[id])))});
+        {made, std::vector<double>(constant_rows, to_double(graph_.constant_of(graph_[id])))});
     if (constant_rows == vector_rows) slot_of_[id] = made;
     return made;
   }
@@ -199,7 +201,7 @@ class RoutineBuilder {
 
   void emit_kernel(const Task& task, const std::vector<std::uint32_t>& from, std::uint32_t to) {
     const Node& node = graph_[task.id];
-    const auto add = [&](LaneFunction kernel, std::array<std::uint32_t, 3> operands) {
+    const auto add = [&](SimdFunction kernel, std::array<std::uint32_t, 3> operands) {
       routine_.instructions_.push_back({kernel, operands, temporary_of_[to]});
     };
     add(task.kernel, {from.front(), from[std::min<std::size_t>(1, from.size() - 1)], from.back()});
@@ -263,6 +265,8 @@ void Frame::bind_constant(std::size_t input, double value, double* room, std::si
 }
 
 void Frame::run(std::size_t size) {
+  // Each temporary has room for one batch and its padding.
+  TUNE_ASSERT(size <= batch_rows);
   for (const auto& [kernel, from, result, call] : routine_.instructions_) {
     if (kernel != nullptr) {
       kernel(slots_[from[0]], slots_[from[1]], slots_[from[2]], temporaries_[result], size);

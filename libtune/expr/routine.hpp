@@ -22,7 +22,7 @@ double cost_of(const Node& node);
 class Routine {
  public:
   Routine() = default;
-  /// The outputs must fit elements. The graph must outlive the routine.
+  /// The outputs must be exact in doubles. The graph must outlive the routine.
   Routine(const Graph& graph, std::span<const NodeId> inputs, std::span<const NodeId> outputs);
 
   [[nodiscard]] std::size_t instruction_count() const { return instructions_.size(); }
@@ -32,7 +32,7 @@ class Routine {
   friend class RoutineBuilder;
 
   struct Instruction {
-    LaneFunction kernel = nullptr;  // null for a call
+    SimdFunction kernel = nullptr;  // null for a call
     std::array<std::uint32_t, 3> operands{};
     std::uint32_t result = 0;  // a temporary
     std::uint32_t call = 0;

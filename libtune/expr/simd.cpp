@@ -95,13 +95,13 @@ void map_floats(Operand a, Operand b, const Operand& /*c*/, double* out, std::si
 }
 
 template <Op... Operations>
-LaneFunction find_among(Op op) {
-  LaneFunction found = nullptr;
+SimdFunction find_among(Op op) {
+  SimdFunction found = nullptr;
   ((found = op == Operations ? &map<Operations> : found), ...);
   return found;
 }
 
-LaneFunction operation(Op op, bool small_whole) {
+SimdFunction operation(Op op, bool small_whole) {
   if (!small_whole && op == Op::modulo) return &map_floats<Op::modulo>;
   if (!small_whole && op == Op::floor_divide) return &map_floats<Op::floor_divide>;
   if (!small_whole && op == Op::ceil_divide) return &map_floats<Op::ceil_divide>;
@@ -118,13 +118,13 @@ void map_joined(Operand a, Operand b, const Operand& c, double* out, std::size_t
 }
 
 template <Op Outer, Op... Inners>
-LaneFunction find_joined(Op inner) {
-  LaneFunction found = nullptr;
+SimdFunction find_joined(Op inner) {
+  SimdFunction found = nullptr;
   ((found = inner == Inners ? &map_joined<Inners, Outer> : found), ...);
   return found;
 }
 
-LaneFunction joined(Op inner, Op outer) {
+SimdFunction joined(Op inner, Op outer) {
   if (outer == Op::add)
     return find_joined<Op::add, Op::multiply, Op::add, Op::divide, Op::maximum>(inner);
   if (outer == Op::multiply)

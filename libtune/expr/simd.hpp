@@ -21,20 +21,20 @@ struct Operand {
   std::size_t mask = SIZE_MAX;
 };
 
-using LaneFunction = void (*)(Operand a, Operand b, const Operand& c, double* out,
+using SimdFunction = void (*)(Operand a, Operand b, const Operand& c, double* out,
                               std::size_t size);
 
 /// The vector code, for one instruction set. Every kernel gives the same bits on each set.
 struct SimdKernels {
   /// Null if the operation has no kernel. Whole operands within the exact limit allow a faster one.
-  LaneFunction (*operation)(Op op, bool small_whole);
+  SimdFunction (*operation)(Op op, bool small_whole);
   /// outer(inner(a, b), c), rounded as the two operations would be. Null if there is no such
   /// kernel.
-  LaneFunction (*joined)(Op inner, Op outer);
+  SimdFunction (*joined)(Op inner, Op outer);
   /// a, with NaN for an infinity.
-  LaneFunction finite;
+  SimdFunction finite;
   /// a, with NaN where b is NaN.
-  LaneFunction taint;
+  SimdFunction taint;
   void (*repeat)(double value, double* out, std::size_t size);
   void (*repeat_index)(std::int64_t value, std::int64_t* out, std::size_t size);
   /// out[i] = source[rows[i]], where rows start anywhere and rise by 0 or 1.

@@ -111,7 +111,10 @@ ValueRange power(const ValueRange& a, const ValueRange& b) {
     result.low = -result.high;
   }
   widen(result);
-  if (result.whole) result.low = std::floor(result.low), result.high = std::ceil(result.high);
+  if (result.whole) {
+    result.low = std::floor(result.low);
+    result.high = std::ceil(result.high);
+  }
   return result;
 }
 
@@ -127,8 +130,10 @@ ValueRange bitwise(Op op, const ValueRange& a, const ValueRange& b) {
                a.may_fail || b.may_fail || a.may_be_real || b.may_be_real || (shift && b.low < 0));
   if (op == Op::shift_left && a.low > 0) result.low = 1;
   for (const ValueRange* side : {&a, &b}) {
-    if (op == Op::gcd && side->never_false())
-      result.low = 1, result.high = std::min(result.high, std::ceil(side->magnitude()));
+    if (op == Op::gcd && side->never_false()) {
+      result.low = 1;
+      result.high = std::min(result.high, std::ceil(side->magnitude()));
+    }
   }
   return result;
 }

@@ -50,7 +50,13 @@ void CsvWriter::integer(std::int64_t value) {
 
 void CsvWriter::real(double value) { cell(to_string(Value(value))); }
 
-void CsvWriter::text(std::string_view value) { joined_ ? cell(value) : cell(csv_cell(value)); }
+void CsvWriter::text(std::string_view value) {
+  if (joined_) {
+    cell(value);
+  } else {
+    cell(csv_cell(value));
+  }
+}
 
 void CsvWriter::cell(std::string_view text) {
   if (joined_) {

@@ -52,7 +52,10 @@ Scale scale_of(const Plot& plot, double Point::* coordinate, double reach, doubl
       scale.high = std::max(scale.high, point.*coordinate);
     }
   }
-  if (scale.logarithmic) scale.low /= 1.1, scale.high *= 1.1;
+  if (scale.logarithmic) {
+    scale.low /= 1.1;
+    scale.high *= 1.1;
+  }
   return scale;
 }
 

@@ -56,7 +56,11 @@ class RecordWriter {
         for (const NamedValue& entry : item) field(entry.name, entry.value);
       });
     } else if constexpr (requires { item.has_value(); }) {
-      item.has_value() ? value(*item) : null();
+      if (item.has_value()) {
+        value(*item);
+      } else {
+        null();
+      }
     } else if constexpr (std::invocable<T>) {
       open(Nest::object);
       item();

@@ -48,7 +48,10 @@ MethodResult judge(const std::vector<RankedRow>& order, const std::vector<double
     const double own = quality[order[i].row];
     for (std::size_t k = 0; k < pick_counts.size(); ++k)
       result.best_of[k] = std::max(result.best_of[k], i < pick_counts[k] ? own : 0);
-    if (own > 0) scores.push_back(score_of(*order[i].candidate)), slowness.push_back(-own);
+    if (own > 0) {
+      scores.push_back(score_of(*order[i].candidate));
+      slowness.push_back(-own);
+    }
   }
   result.spearman = spearman(scores, slowness);
   return result;

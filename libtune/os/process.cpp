@@ -47,12 +47,18 @@ class Child {
         fcntl(dup2(pipes[stream - 1][1], stream), F_SETFL, 0);
       body();
     }
-    for (std::size_t i = 0; i < pipes.size(); ++i) close(pipes[i][1]), streams[i] = pipes[i][0];
+    for (std::size_t i = 0; i < pipes.size(); ++i) {
+      close(pipes[i][1]);
+      streams[i] = pipes[i][0];
+    }
   }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() {
-    if (pid_ > 0) kill(-pid_, SIGKILL), waitpid(pid_, nullptr, 0);
+    if (pid_ > 0) {
+      kill(-pid_, SIGKILL);
+      waitpid(pid_, nullptr, 0);
+    }
     for (const int stream : streams) close(stream);
   }
 

@@ -13,7 +13,7 @@
 namespace tune {
 
 // Problems of one kind share their compiled code. A value is either fixed in it, or open within a
-// range: narrow enough that products of a few sizes are still exact in vector elements.
+// range: narrow enough that products of a few sizes are still exact in doubles.
 struct ProblemKind {
   NamedValues problem;
   std::vector<std::pair<Value, int>> key{};

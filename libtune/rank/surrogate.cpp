@@ -128,8 +128,10 @@ std::optional<std::size_t> Surrogate::most_promising(double best,
         gain * std::erfc(-z / std::numbers::sqrt2) / 2 +
         deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
     if (improvement <= most) continue;
-    std::tie(found, most, beaten_gain, beaten_variance) =
-        std::tuple(i, improvement, gain, variance_[i]);
+    found = i;
+    most = improvement;
+    beaten_gain = gain;
+    beaten_variance = variance_[i];
   }
   return found;
 }

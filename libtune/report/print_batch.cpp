@@ -60,9 +60,11 @@ std::string BatchPrinter::render(const Ranking& ranking) const {
   out.width = out_.width;
   if (format_ == Format::table) {
     out << heading(ranking) << '\n';
-    ranking.results.empty()
-        ? void(out << describe(ranking.counts) << '\n')
-        : print_table(out, table_columns(ranking.results), ranking.results.size());
+    if (ranking.results.empty()) {
+      out << describe(ranking.counts) << '\n';
+    } else {
+      print_table(out, table_columns(ranking.results), ranking.results.size());
+    }
   } else if (format_ == Format::csv) {
     CsvWriter writer(out);
     for (const Candidate& result : ranking.results) {

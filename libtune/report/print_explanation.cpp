@@ -114,10 +114,14 @@ void print(Output& out, const Explanation& explanation, Format format) {
   for (const std::string& line : reasons_of(explanation)) out << printable(line) << '\n';
   std::vector<Candidate> shown;
   std::vector<std::string> titles;
-  if (explanation.candidate.rank > 0)
-    shown.push_back(explanation.candidate), titles.emplace_back("this");
-  for (const Candidate& winner : explanation.ranking.results)
-    shown.push_back(winner), titles.emplace_back("winner");
+  if (explanation.candidate.rank > 0) {
+    shown.push_back(explanation.candidate);
+    titles.emplace_back("this");
+  }
+  for (const Candidate& winner : explanation.ranking.results) {
+    shown.push_back(winner);
+    titles.emplace_back("winner");
+  }
   if (!shown.empty()) print_side_by_side(out, shown, titles);
   out << '\n';
   for (const std::string& note : footnotes(explanation.ranking)) out << note << '\n';

@@ -7,6 +7,7 @@
 #include <libtune/report/print_devices.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

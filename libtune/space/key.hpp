@@ -1,5 +1,6 @@
 #pragma once
 
+#include <libtune/base/assert.hpp>
 #include <libtune/base/wide.hpp>
 #include <libtune/space/group.hpp>
 
@@ -41,6 +42,7 @@ std::size_t position_in(const KeyLayout::Field& field, const Wide& key);
 template <class Key>
 void unpack(const KeyLayout& layout, const Key& key, std::span<std::uint32_t> indices) {
   for (const auto& field : layout.fields) {
+    TUNE_ASSERT(field.parameter < indices.size());
     indices[field.parameter] = field.indices[position_in(field, key)];
   }
 }

@@ -16,7 +16,11 @@ void Monitor::run_pass(const std::function<void()>& pass,
   pass_started_ = Clock::now();
   tested_ = 0;
   count_candidates_ = std::move(count_candidates);
-  parallel() ? with_threads(options_.threads, pass) : pass();
+  if (parallel()) {
+    with_threads(options_.threads, pass);
+  } else {
+    pass();
+  }
 }
 
 void Monitor::fork(const std::function<void()>& left, const std::function<void()>& right) {

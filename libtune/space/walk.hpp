@@ -1,5 +1,6 @@
 #pragma once
 
+#include <libtune/base/assert.hpp>
 #include <libtune/space/algebra.hpp>
 #include <libtune/space/cursor.hpp>
 #include <libtune/space/key.hpp>
@@ -31,6 +32,7 @@ class Walk {
     [[nodiscard]] std::size_t size() const { return cursor_.size(); }
     [[nodiscard]] const double* column(std::size_t i) const { return cursor_.column(i); }
     [[nodiscard]] Element operator[](std::size_t i) const {
+      TUNE_ASSERT(i < size());
       if (filled_) return elements_[i];
       return algebra_.times(parent_elements()[cursor_.parents()[i]], own_[cursor_.rows()[i]]);
     }

@@ -49,7 +49,8 @@ Kernel interpret(const Field& root, const std::string& file, bool t1, Sections s
     }
   }
   kernel.file = file;
-  (t1 ? io::apply_t1_spec : io::apply_toml_spec)(root, sections, kernel);
+  const auto apply_spec = t1 ? io::apply_t1_spec : io::apply_toml_spec;
+  apply_spec(root, sections, kernel);
   return kernel;
 }
 

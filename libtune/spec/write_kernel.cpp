@@ -68,8 +68,11 @@ void write_fields(RecordWriter& writer, const Kernel& kernel) {
   writer.field("parameters", [&] {
     for (const Parameter& parameter : kernel.space.parameters) {
       const auto* expression = std::get_if<Expression>(&parameter.values);
-      expression != nullptr ? writer.field(parameter.name, expression->text)
-                            : writer.field(parameter.name, std::get<0>(parameter.values));
+      if (expression != nullptr) {
+        writer.field(parameter.name, expression->text);
+      } else {
+        writer.field(parameter.name, std::get<0>(parameter.values));
+      }
     }
   });
   writer.field("derived", [&] {

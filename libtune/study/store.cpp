@@ -135,38 +135,39 @@ std::vector<std::int64_t> Store::studies(std::size_t most, const std::string& ke
 }
 
 SearchReport Store::summary(std::int64_t study) {
-  const std::vector<Row> rows = database_->query(
+  const auto rows = database_->select<6>(
       "SELECT kernel, device, problem, budget, identity, trusts_outliers FROM studies WHERE id = ?",
       {study});
   if (rows.empty()) fail_unknown_study(study);
-  const Row& row = rows[0];
+  const auto& [kernel, device, problem, budget, identity, trusts_outliers] = rows[0];
   return {.study = study,
-          .kernel = words(row[0]),
-          .device = words(row[1]),
-          .problem = values_in(row[2], database_->path()),
-          .budget = whole(row[3]),
-          .identity = words(row[4]),
-          .trusts_outliers = whole(row[5]) != 0};
+          .kernel = words(kernel),
+          .device = words(device),
+          .problem = values_in(problem, database_->path()),
+          .budget = whole(budget),
+          .identity = words(identity),
+          .trusts_outliers = whole(trusts_outliers) != 0};
 }
 
 SearchReport Store::report(std::int64_t study) {
   SearchReport report = summary(study);
   std::map<std::int64_t, std::size_t> place_of;
-  for (const Row& row : database_->query(
+  for (const auto& [id, config, time_ms, failure, floor_ms] : database_->select<5>(
            "SELECT id, config, time_ms, failure, floor_ms FROM trials WHERE study = ? ORDER BY id",
            {study})) {
-    place_of[whole(row[0])] = report.trials.size();
-    report.trials.push_back({.config = values_in(row[1], database_->path()),
-                             .time_ms = real(row[2]),
-                             .failure = words(row[3]),
-                             .floor_ms = real(row[4]).value_or(0)});
+    place_of[whole(id)] = report.trials.size();
+    report.trials.push_back({.config = values_in(config, database_->path()),
+                             .time_ms = real(time_ms),
+                             .failure = words(failure),
+                             .floor_ms = real(floor_ms).value_or(0)});
   }
-  for (const Row& row : database_->query("SELECT trial, repeats.time_ms FROM repeats JOIN trials "
-                                         "ON trials.id = trial WHERE study = ? ORDER BY number",
-                                         {study})) {
+  for (const auto& [trial, time_ms] :
+       database_->select<2>("SELECT trial, repeats.time_ms FROM repeats JOIN trials "
+                            "ON trials.id = trial WHERE study = ? ORDER BY number",
+                            {study})) {
     // A trial that was told after the query above is left out, and so are its repeats.
-    if (const auto place = place_of.find(whole(row[0])); place != place_of.end())
-      report.trials[place->second].add_repeat(real(row[1]));
+    if (const auto place = place_of.find(whole(trial)); place != place_of.end())
+      report.trials[place->second].add_repeat(real(time_ms));
   }
   review_times(report);
   return report;

@@ -108,7 +108,7 @@ void read_ktt(const Field& root, const Axes& wanted, Recording& recording) {
     for (const Field& pair : result.at("Configuration").items())
       config.push_back({pair.at("Name").text(), pair.at("Value").value()});
     Measurement& measurement = add_config(recording, config, result, wanted);
-    const std::string& status = result.at("Status").text();
+    const std::string status = result.at("Status").text();
     if (status == "Ok") {
       set_time(measurement, result.find("TotalDuration"), unit_ms);
     } else {

@@ -58,7 +58,10 @@ double transactions(const Division& division, const Pattern<double>& pattern) {
       for (std::int64_t unit = first >> unit_shift; unit <= last >> unit_shift; ++unit) {
         if (units.empty() || units.back() != unit) units.push_back(unit);
       }
-      if (++column == pattern.row_threads) column = 0, ++row;
+      if (++column == pattern.row_threads) {
+        column = 0;
+        ++row;
+      }
     }
     if (!std::ranges::is_sorted(units)) std::ranges::sort(units);
     units.erase(std::unique(units.begin(), units.end()), units.end());

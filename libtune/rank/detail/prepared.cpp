@@ -133,11 +133,11 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
       if (outcomes[i] >= 0) {
         best.offer({outcomes[i], row});
         if (starts_result_[row]) least.add({outcomes[i], 1});
+      } else if (outcomes[i] == rejected_outcome) {
+        rejected += variants_[row];
       } else if (outcomes[i] > model::faulty_outcome) {
-        (outcomes[i] == rejected_outcome
-             ? rejected
-             : refused[static_cast<std::size_t>(refused_by(static_cast<int>(outcomes[i])))]) +=
-            variants_[row];
+        const Limit reason = refused_by(static_cast<int>(outcomes[i]));
+        refused[static_cast<std::size_t>(reason)] += variants_[row];
       } else {
         faulty = true;
       }
@@ -161,8 +161,10 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
   ranking.tied_for_first = least.count;
   std::uint64_t launchable = all_variants_ - rejected;
   ranking.counts.valid = launchable;
-  for (std::size_t i = 0; i < limit_count; ++i)
-    ranking.counts.cannot_launch[i] = refused[i], launchable -= refused[i];
+  for (std::size_t i = 0; i < limit_count; ++i) {
+    ranking.counts.cannot_launch[i] = refused[i];
+    launchable -= refused[i];
+  }
   ranking.counts.launchable = launchable;
   ranking.results.reserve(chosen.size());
   details_->run_on(

@@ -1,5 +1,7 @@
 #include <libtune/rank/detail/staged.hpp>
 
+#include <libtune/base/assert.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -62,6 +64,9 @@ StagedColumns::StagedColumns(const expr::Graph& graph, std::span<const NodeId> o
 void StagedColumns::run_stage(const Stage& stage, const Columns& columns,
                               const std::vector<double>& numbers, std::size_t rows,
                               const std::int64_t* chosen, const Visit& visit) {
+  // Vector kernels read past the last row, into the padding.
+  TUNE_ASSERT(chosen != nullptr || columns.empty() ||
+              columns[0].size() >= rows + expr::simd_padding);
   expr::Frame frame(stage.routine);
   const std::size_t first_number = stage.columns.size();
   expr::Scratch<double> room(first_number + stage.numbers.size());

@@ -33,8 +33,9 @@ class StagedColumns {
   using Columns = std::vector<std::vector<double>>;
   struct Stage {
     expr::Routine routine;
-    /// Its inputs are these columns of the stage before, and then these of the problem's numbers.
+    /// The routine's first inputs: which columns of the previous stage's output it reads.
     std::vector<std::size_t> columns;
+    /// The routine's other inputs: which of the values from numbers_of() it reads.
     std::vector<std::size_t> numbers;
   };
 

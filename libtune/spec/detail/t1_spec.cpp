@@ -104,8 +104,10 @@ std::vector<Expression> grid_from_global_size(const Field& table,
 SourceDescription source_of(const Field& table, const Kernel& kernel) {
   SourceDescription source{.kernel = table.find("KernelName") ? kernel.name : "",
                            .position = table.position()};
-  if (const auto file = table.find("KernelFile"))
-    source.file = path_of(*file), source.position = file->position();
+  if (const auto file = table.find("KernelFile")) {
+    source.file = path_of(*file);
+    source.position = file->position();
+  }
   if (const auto language = table.find("Language")) source.language = language->text();
   for (const Field& option : table.each_of("CompilerOptions")) {
     // KTT writes [""] for no options.

@@ -23,7 +23,11 @@ std::vector<Expression> dimensions_of(const Field& field) {
 template <class Named>
 void put(std::vector<Named>& list, Named entry) {
   const auto old = std::ranges::find(list, entry.name, &Named::name);
-  (old == list.end() ? list.emplace_back() : *old) = std::move(entry);
+  if (old == list.end()) {
+    list.push_back(std::move(entry));
+  } else {
+    *old = std::move(entry);
+  }
 }
 
 std::vector<Field> entries_of(const Field& root, std::string_view key) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <libtune/base/assert.hpp>
 #include <libtune/base/value.hpp>
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -25,6 +28,16 @@ class Database {
 
   /// Runs one statement, with an argument for each '?'.
   std::vector<Row> query(const std::string& sql, const Row& arguments = {});
+  /// The same, with rows whose cells can be given names.
+  template <std::size_t Width>
+  std::vector<std::array<Cell, Width>> select(const std::string& sql, const Row& arguments) {
+    std::vector<std::array<Cell, Width>> rows;
+    for (Row& row : query(sql, arguments)) {
+      TUNE_ASSERT(row.size() == Width);
+      std::ranges::move(row, rows.emplace_back().begin());
+    }
+    return rows;
+  }
   /// The first cell of the answer, or zero if there is none.
   std::int64_t integer(const std::string& sql, const Row& arguments = {});
 
