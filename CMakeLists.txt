@@ -26,6 +26,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Fused multiply-add would round differently from Python, and between instruction sets.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
                     $<$<BOOL:${TUNE_WERROR}>:-Werror>)
+# From version 15, g++ finds these on paths that cannot be taken, in Boost and in virtual calls.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+  add_compile_options(-Wno-array-bounds -Wno-stringop-overflow)
+endif()
 # A project that includes this one often sets no build type.
 add_compile_options($<$<CONFIG:>:-O2>)
 if(TUNE_SANITIZE)
@@ -51,11 +55,11 @@ if(TUNE_BUILD_TESTS OR TUNE_BUILD_BENCHMARKS)
             PATH_SUFFIXES include)
   add_library(tune_oracle INTERFACE)
   if(TUNE_CUDA_OCCUPANCY_DIR)
-    target_compile_definitions(tune_oracle INTERFACE
-                               TUNE_CUDA_OCCUPANCY_H="${TUNE_CUDA_OCCUPANCY_DIR}/cuda_occupancy.h")
+    target_include_directories(tune_oracle SYSTEM INTERFACE ${TUNE_CUDA_OCCUPANCY_DIR})
+    target_compile_definitions(tune_oracle INTERFACE TUNE_CUDA_OCCUPANCY_H)
   endif()
   if(EXISTS ${TUNE_CUDA_OCCUPANCY_DIR}/cuda.h)
-    target_compile_definitions(tune_oracle INTERFACE TUNE_CUDA_H="${TUNE_CUDA_OCCUPANCY_DIR}/cuda.h")
+    target_compile_definitions(tune_oracle INTERFACE TUNE_CUDA_H)
   endif()
   target_compile_definitions(tune_oracle INTERFACE TUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()

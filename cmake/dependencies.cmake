@@ -39,6 +39,8 @@ tune_require("toml++ 3.3" tomlplusplus_FOUND libtomlplusplus-dev tomlplusplus-de
 find_package(ZLIB QUIET GLOBAL)
 tune_require("zlib" ZLIB_FOUND zlib1g-dev zlib-devel zlib)
 
+find_package(Threads REQUIRED GLOBAL)
+
 # C libraries without a CMake package of their own.
 set(TUNE_C_LIBRARIES "")
 set(TUNE_C_INCLUDES "")

@@ -1,5 +1,5 @@
 include(CMakeFindDependencyMacro)
-foreach(dependency fmt TBB tomlplusplus ZLIB)
+foreach(dependency fmt TBB Threads tomlplusplus ZLIB)
   find_dependency(${dependency})
 endforeach()
 find_dependency(ICU COMPONENTS uc)

@@ -2,13 +2,7 @@
 
 #include <libtune/base/count.hpp>
 
-// g++ 16 takes a copy inside cpp_int for an overflow.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wstringop-overflow"
-#endif
 #include <boost/multiprecision/cpp_int.hpp>
-#pragma GCC diagnostic pop
 
 namespace tune {
 

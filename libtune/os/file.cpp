@@ -30,11 +30,13 @@ std::string InputFile::read() {
   std::array<char, 65536> piece;
   auto* file = static_cast<gzFile>(handle_.get());
   const int size = gzread(file, piece.data(), piece.size());
-  if (size > 0) return {piece.data(), static_cast<std::size_t>(size)};
   int code = Z_OK;
   gzerror(file, &code);
+  // zlib says so with the last data, and newer versions forget it at the next read.
+  is_cut_short_ = is_cut_short_ || code == Z_BUF_ERROR;
+  if (size > 0) return {piece.data(), static_cast<std::size_t>(size)};
+  if (is_cut_short_) throw Error({path_}, "the gzip data is cut short");
   if (code == Z_OK) return "";
-  if (code == Z_BUF_ERROR) throw Error({path_}, "the gzip data is cut short");
   throw Error({path_}, code == Z_ERRNO ? "cannot read: " + std::generic_category().message(errno)
                                        : "the gzip data is damaged");
 }

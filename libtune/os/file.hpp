@@ -26,6 +26,7 @@ class InputFile {
   std::string path_;
   std::shared_ptr<void> handle_;
   std::string peeked_;
+  bool is_cut_short_ = false;
 };
 
 /// A file's bytes. Throws once it has passed `limit_bytes`, so an endless one is refused too.

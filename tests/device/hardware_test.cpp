@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #ifdef TUNE_CUDA_H
-#include TUNE_CUDA_H
+#include <cuda.h>
 #endif
 
 namespace tune::test {

@@ -5,11 +5,7 @@
 #include <libtune/device/catalogue.hpp>
 #include <libtune/occupancy/occupancy.hpp>
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wshadow"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#include TUNE_CUDA_OCCUPANCY_H
-#pragma GCC diagnostic pop
+#include <cuda_occupancy.h>
 
 #include <string>
 #include <vector>
