@@ -3,5 +3,5 @@ add_executable(tune ${sources})
 tune_unity(tune)
 set_source_files_properties(service/http.cpp service/memory.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-target_link_libraries(tune PRIVATE libtune::libtune Boost::headers fmt::fmt
+target_link_libraries(tune PRIVATE libtune::libtune tune::boost fmt::fmt
                       nlohmann_json::nlohmann_json)

@@ -9,7 +9,7 @@ target_compile_features(libtune PUBLIC cxx_std_20)
 target_include_directories(libtune PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_definitions(libtune PRIVATE TUNE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtune PRIVATE
-  "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json>"
+  "$<BUILD_INTERFACE:tune::boost;Eigen3::Eigen;nlohmann_json::nlohmann_json>"
   fmt::fmt ICU::uc TBB::tbb Threads::Threads tomlplusplus::tomlplusplus ZLIB::ZLIB
   ${TUNE_C_LIBRARIES} ${CMAKE_DL_LIBS})
 # Highway's headers alone; base/dispatch.hpp says why.

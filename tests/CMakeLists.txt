@@ -7,7 +7,7 @@ tune_unity(tune_tests)
 target_compile_options(tune_tests PRIVATE -O1)
 target_compile_definitions(tune_tests PRIVATE TUNE_COMMAND="$<TARGET_FILE:tune>")
 target_link_libraries(tune_tests PRIVATE libtune::libtune tune_oracle GTest::gmock GTest::gtest_main
-                      Boost::headers fmt::fmt TBB::tbb)
+                      tune::boost fmt::fmt TBB::tbb)
 add_dependencies(tune_tests tune)
 
 include(GoogleTest)
