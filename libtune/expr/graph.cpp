@@ -69,8 +69,7 @@ NodeId Graph::parameter(std::size_t number, std::shared_ptr<const std::vector<Va
               .range = range});
 }
 
-NodeId Graph::external(ColumnFunction function, std::vector<NodeId> operands,
-                       const ValueRange& range) {
+NodeId Graph::external(ColumnFunction function, Operands operands, const ValueRange& range) {
   functions_.push_back(std::make_shared<const ColumnFunction>(std::move(function)));
   return add({.op = Op::external,
               .payload = static_cast<std::uint32_t>(functions_.size() - 1),
@@ -133,8 +132,10 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b, NodeId c) {
     const ValueRange range = infer(op, first.range, second.range, third.range);
     id = simplified(op, a, b, c, range);
     if (id == none) {
-      std::vector<NodeId> operands{a, b, c};
-      std::erase(operands, none);
+      Operands operands;
+      for (const NodeId operand : {a, b, c}) {
+        if (operand != none) operands.push_back(operand);
+      }
       id = add({.op = op, .operands = std::move(operands), .range = range});
     }
   }
@@ -146,6 +147,7 @@ std::vector<NodeId> Graph::closure(std::span<const NodeId> roots,
                                    const std::function<bool(NodeId)>& is_leaf) const {
   std::vector<bool> seen(nodes_.size());
   std::vector<NodeId> found;
+  found.reserve(32);
   const auto visit = [&](NodeId id) {
     if (!seen[id]) found.push_back(id);
     seen[id] = true;

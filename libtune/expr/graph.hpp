@@ -4,6 +4,8 @@
 #include <libtune/expr/scalar.hpp>
 #include <libtune/expr/value_range.hpp>
 
+#include <boost/container/small_vector.hpp>
+
 #include <array>
 #include <bitset>
 #include <cstdint>
@@ -24,11 +26,14 @@ using ParameterSet = std::bitset<limits::parameters + 6>;
 using ColumnFunction =
     std::function<void(const double* const* operands, double* result, std::size_t size)>;
 
+/// Nearly all nodes have at most three, which then need no memory of their own.
+using Operands = boost::container::small_vector<NodeId, 3>;
+
 struct Node {
   Op op = Op::constant;
   /// Which constant, parameter or external function this is.
   std::uint32_t payload = 0;
-  std::vector<NodeId> operands{};
+  Operands operands{};
   ValueRange range{};
   ParameterSet reads{};
 };
@@ -44,7 +49,7 @@ class Graph {
   NodeId apply(Op op, NodeId a, NodeId b = none, NodeId c = none);
   /// The operands must be exact in doubles and not fail; the function gives floats that obey
   /// `range`.
-  NodeId external(ColumnFunction function, std::vector<NodeId> operands, const ValueRange& range);
+  NodeId external(ColumnFunction function, Operands operands, const ValueRange& range);
 
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }

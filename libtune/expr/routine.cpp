@@ -97,9 +97,11 @@ class RoutineBuilder {
  private:
   static constexpr std::uint32_t unset = UINT32_MAX;
 
+  using Slots = boost::container::small_vector<std::uint32_t, 3>;
+
   struct Task {
     NodeId id = 0;
-    std::vector<NodeId> operands{};
+    Operands operands{};
     SimdFunction kernel = nullptr;
     ColumnFunction function{};  // neither a kernel nor a function: the column is its operand's
   };
@@ -109,6 +111,7 @@ class RoutineBuilder {
     uses_.assign(graph_.size(), 0);
     for (const NodeId output : outputs) ++uses_[output];
     std::vector<Task> tasks;
+    tasks.reserve(std::min<std::size_t>(graph_.size(), 64));
     for (auto id = static_cast<NodeId>(graph_.size()); id-- > 0;) {
       if (uses_[id] == 0 || slot_of_[id] != unset || graph_[id].op == Op::constant) continue;
       tasks.push_back(task_for(id));
@@ -125,7 +128,7 @@ class RoutineBuilder {
                                  [&](NodeId n) { return (graph_[n].range.*property)(); });
     };
     if (all(&ValueRange::fits_doubles)) {
-      if (node.op == Op::external) task.function = graph_.function_of(node);
+      if (node.op == Op::external) task.function = std::cref(graph_.function_of(node));
       if (node.op == Op::parameter) task.function = value_lookup(graph_.values_of(node));
       task.kernel = kernels_.operation(node.op, all(&ValueRange::small_whole));
       if (task.kernel != nullptr || task.function || node.op == Op::to_float) return task;
@@ -134,7 +137,7 @@ class RoutineBuilder {
     const std::vector<NodeId> nodes = graph_.closure({&id, 1}, is_leaf);
     task.operands.clear();
     std::ranges::copy_if(nodes, std::back_inserter(task.operands), is_leaf);
-    task.function = exact_evaluation(graph_, nodes, task.operands);
+    task.function = exact_evaluation(graph_, nodes, {task.operands.begin(), task.operands.end()});
     return task;
   }
 
@@ -199,7 +202,7 @@ class RoutineBuilder {
     return taken;
   }
 
-  void emit_kernel(const Task& task, const std::vector<std::uint32_t>& from, std::uint32_t to) {
+  void emit_kernel(const Task& task, const Slots& from, std::uint32_t to) {
     const Node& node = graph_[task.id];
     const auto add = [&](SimdFunction kernel, std::array<std::uint32_t, 3> operands) {
       routine_.instructions_.push_back({kernel, operands, temporary_of_[to]});
@@ -215,8 +218,7 @@ class RoutineBuilder {
   }
 
   void emit(Task& task) {
-    std::vector<std::uint32_t> from;
-    from.reserve(task.operands.size());
+    Slots from;
     for (const NodeId operand : task.operands) {
       from.push_back(slot(operand, task.function ? column_stride : vector_rows));
     }
@@ -229,7 +231,7 @@ class RoutineBuilder {
       routine_.instructions_.push_back(
           {.result = temporary_of_[to],
            .call = static_cast<std::uint32_t>(routine_.calls_.size())});
-      routine_.calls_.push_back({std::move(task.function), from});
+      routine_.calls_.push_back({std::move(task.function), {from.begin(), from.end()}});
     }
     for (const std::uint32_t used : from) {
       if (temporary_of_[used] != unset && --readers_[used] == 0) idle_.push_back(used);

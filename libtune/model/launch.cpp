@@ -30,6 +30,14 @@ Formula any_outside(const std::array<Formula, 3>& dimensions, const std::array<i
   return outside;
 }
 
+// Filling them takes longer than ranking a small space, and the next job is likely on the same GPU.
+BatchOccupancy tables_for(const Architecture& architecture) {
+  thread_local std::optional<std::pair<Architecture, BatchOccupancy>> last;
+  if (!last || last->first != architecture)
+    last.emplace(architecture, BatchOccupancy(architecture));
+  return last->second;
+}
+
 Formula residency(const Architecture& architecture, Formula threads,
                   const std::vector<std::optional<Formula>>& resources) {
   struct Column {
@@ -37,16 +45,15 @@ Formula residency(const Architecture& architecture, Formula threads,
     int least;
   };
   std::vector<Column> columns{{&BlockColumns::threads, 0}};
-  std::vector<expr::NodeId> operands{threads.id()};
+  expr::Operands operands{threads.id()};
   for (std::size_t i = 0; i < resources.size(); ++i) {
     if (const auto& resource = resources[i]) {
       columns.push_back({resource_keys[i].column, resource_keys[i].least});
       operands.push_back(resource->id());
     }
   }
-  auto find_blocks = [columns, batch = BatchOccupancy(architecture),
-                      &kernels = expr::simd_kernels()](const double* const* in, double* out,
-                                                       std::size_t size) {
+  auto find_blocks = [columns, batch = tables_for(architecture), &kernels = expr::simd_kernels()](
+                         const double* const* in, double* out, std::size_t size) {
     size = (size + expr::simd_padding - 1) / expr::simd_padding * expr::simd_padding;
     std::array<std::array<std::int32_t, expr::column_stride>, resource_keys.size() + 2> integers;
     BlockColumns blocks;
@@ -196,6 +203,7 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
           .blocks_per_sm = blocks_per_sm,
           .resident_blocks = max(capacity, 1),
           .spilled_registers = spilled,
+          .busiest_sm_blocks = busiest,
           .full_waves = full_waves,
           .last_blocks_per_sm = max(busiest - full_waves * blocks_per_sm, 1)};
 }

@@ -29,6 +29,8 @@ struct LaunchFormulas {
   Formula resident_blocks;
   /// Zero without [work], where too many registers are a reason not to launch.
   Formula spilled_registers;
+  /// Over all the waves.
+  Formula busiest_sm_blocks;
   /// The waves before the last, and the most blocks that an SM gets in the last.
   Formula full_waves;
   Formula last_blocks_per_sm;

@@ -16,9 +16,11 @@ constexpr double cost_of_items_ratio = 0.1;
 constexpr double cost_of_oblong_tile = 0.01;
 constexpr double cost_of_odd_size = 0.05;
 
-// Blocks do not really run in lockstep waves, so smaller differences in how they fill the device
-// say nothing.
-Formula in_steps_of_two_percent(Formula factor) { return floor(factor * 50 + 1e-6) / 50; }
+// Blocks do not really run in lockstep waves, so differences under 2% in how they fill the device
+// say nothing. Those factors are counted in whole steps, of which this many make 1.
+constexpr double steps_in_one = 50;
+
+Formula whole_steps(Formula steps) { return floor(steps + 1e-6); }
 
 Formula penalty(Formula ratio, double cost) { return (ratio - 1) * cost + 1; }
 
@@ -30,8 +32,8 @@ Formula odd_size_factor(Formula size) {
   return look_up(std::move(by_size), ceil(size));
 }
 
-Formula exposed_latency(const LaunchFormulas& launch, Formula busiest_sm_blocks,
-                        const Architecture& a) {
+Formula exposed_latency_steps(const LaunchFormulas& launch, Formula busiest_sm_blocks,
+                              const Architecture& a) {
   // Documented: a warp can issue a dependent arithmetic instruction every four cycles, so a
   // scheduler needs four warps to stay busy (CUDA Programming Guide, "Multiprocessor Level").
   // Assumed: each 32 registers of a thread hold one independent chain, which does a warp's part.
@@ -48,7 +50,7 @@ Formula exposed_latency(const LaunchFormulas& launch, Formula busiest_sm_blocks,
   const auto wave_time = [&](Formula blocks) { return max(blocks * launch.warps, warps_to_fill); };
   const Formula time =
       launch.full_waves * wave_time(launch.blocks_per_sm) + wave_time(launch.last_blocks_per_sm);
-  return time / (busiest_sm_blocks * launch.warps);
+  return whole_steps(time / (busiest_sm_blocks * (launch.warps / steps_in_one)));
 }
 
 // The items of the problem that a block covers, as far as the grid's expressions show them.
@@ -94,10 +96,10 @@ Score launch_score(const LaunchDescription& described, const LaunchFormulas& lau
   }
   const Formula oblong_tile = tile.aspect ? penalty(sqrt(*tile.aspect), cost_of_oblong_tile) : one;
 
-  const Formula busiest = launch.full_waves * launch.blocks_per_sm + launch.last_blocks_per_sm;
-  const Formula uneven_waves =
-      in_steps_of_two_percent(busiest * device.sm_count / launch.grid_blocks);
-  const Formula latency = in_steps_of_two_percent(exposed_latency(launch, busiest, a));
+  const Formula busiest = launch.busiest_sm_blocks;
+  const Formula uneven_steps =
+      whole_steps(busiest * (steps_in_one * device.sm_count / launch.grid_blocks));
+  const Formula latency_steps = exposed_latency_steps(launch, busiest, a);
 
   // The factors that read the fewest parameters come first, so that their product is hoisted.
   Score score{one,
@@ -106,10 +108,11 @@ Score launch_score(const LaunchDescription& described, const LaunchFormulas& lau
                {"block_size", block_size},
                {"odd_sizes", odd_sizes},
                {"thread_work", thread_work},
-               {"oblong_tile", oblong_tile},
-               {"uneven_waves", uneven_waves},
-               {"exposed_latency", latency}}};
+               {"oblong_tile", oblong_tile}}};
   for (const auto& [name, factor] : score.parts) score.total = score.total * factor;
+  score.total = latency_steps * (uneven_steps * score.total / (steps_in_one * steps_in_one));
+  score.parts.push_back({"uneven_waves", uneven_steps / steps_in_one});
+  score.parts.push_back({"exposed_latency", latency_steps / steps_in_one});
   return score;
 }
 

@@ -71,8 +71,7 @@ Score estimated_time(const WorkDescription& work, const LaunchFormulas& launch,
       block.dram_bytes * (device.boost_mhz / (1e3 * device.memory_bandwidth_gbs));
 
   const double ms_per_cycle = 1e-3 / device.boost_mhz;
-  const Formula busiest_sm_ms =
-      (launch.full_waves * launch.blocks_per_sm + launch.last_blocks_per_sm) * ms_per_cycle;
+  const Formula busiest_sm_ms = launch.busiest_sm_blocks * ms_per_cycle;
   return {sqrt(squared(on_sms_cycles) + squared(l2_cycles) + squared(dram_cycles)) * ms_per_cycle +
               constants.launch_overhead_ms,
           {{"issue", block.issue_cycles * busiest_sm_ms},
