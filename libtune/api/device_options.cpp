@@ -48,10 +48,11 @@ Device device_named(const Request& request, const std::string& name) {
   Device device = described_device(name, request.caller);
   if (const auto sm_count = request.integer(sm_count_option))
     device = with_sm_count(std::move(device), *sm_count);
-  if (!request.has(gpc_layout_option)) return device;
+
   std::vector<int> layout;
   for (const Field& sms : request.each(gpc_layout_option))
     layout.push_back(static_cast<int>(sms.number()));
+  if (layout.empty()) return device;
   return with_gpc_layout(std::move(device), std::move(layout));
 }
 

@@ -134,5 +134,10 @@ TEST(CompareCommand, AFailureMayBeInAColumnOfErrorsOrOfCorrectness) {
   }
 }
 
+TEST(CompareCommand, ATimeInFullWidthDigitsIsRefused) {
+  write_file("wide.csv", "name,time_ms\na,1\nb,\uFF12\n");
+  EXPECT_THAT(shell("tune compare wide.csv wide.csv").err, HasSubstr("wide.csv:3: time_ms"));
+}
+
 }  // namespace
 }  // namespace tune::test

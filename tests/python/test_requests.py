@@ -71,10 +71,8 @@ def words_for(command, name, value):
         return [f"{option}={key}={typed(entry)}" for key, entry in value.items()]
     if name == "where":
         return [f"{option}={text}" for text in value]
-    text = typed(value)
-    return [
-        f"{option}={text.replace(',', 'x') if command == 'occupancy' and name != 'gpc_layout' else text}"
-    ]
+    is_sizes = command == "occupancy" and name != "gpc_layout"
+    return [f"{option}={typed(value).replace(',', 'x' if is_sizes else ',')}"]
 
 
 def cause(message):

@@ -12,10 +12,11 @@ Request = dict[str, Any]
 _Documented = TypeVar("_Documented")
 _PORTABLE_KEYS = {name for name, _ in _core.keywords["portable"]}
 
-# A worker has to find this very package, wherever it was imported from.
+# A worker has to find this very package, wherever it was imported from, and no module that lies
+# in the working folder.
 _START_WORKER = "import sys; sys.path.insert(0, sys.argv.pop(1)); import libtune._worker"
 _core.set_compile_worker(
-    [sys.executable, "-c", _START_WORKER, os.path.dirname(os.path.dirname(__file__))]
+    [sys.executable, "-I", "-c", _START_WORKER, os.path.dirname(os.path.dirname(__file__))]
 )
 
 

@@ -44,6 +44,13 @@ std::string cell_of(const CsvRow& row, std::optional<std::size_t> column) {
   return column && *column < row.cells.size() ? row.cells[*column] : "";
 }
 
+// Full-width digits count too, so that they are refused and not taken for the name of a failure.
+bool has_any_digit(const std::string& cell) {
+  constexpr std::string_view full_width_lead_bytes = "\xEF\xBC";
+  return cell.find_first_of("0123456789") != std::string::npos ||
+         cell.find(full_width_lead_bytes) != std::string::npos;
+}
+
 // The time of each row, whose unit is in the header, in a column of units or in the cell.
 class TimeColumn {
  public:
@@ -179,7 +186,7 @@ class CsvRecords {
 
     const std::string status = status_in(row);
     const std::string time = cell_of(row, time_.times);
-    const bool has_digits = time.find_first_of("0123456789") != std::string::npos;
+    const bool has_digits = has_any_digit(time);
     const bool reported_ok = std::ranges::count(success_words, status) > 0;
     const auto mentions = [&](const char* word) { return status.find(word) != std::string::npos; };
     if (!status.empty() && !reported_ok && has_digits &&
