@@ -173,7 +173,7 @@ class CsvRecords {
   }
 
   [[nodiscard]] std::string status_in(const CsvRow& row) const {
-    const std::string cell = lower_case(cell_of(row, status_));
+    std::string cell = lower_case(cell_of(row, status_));
     if (!has_yes_or_no_) return cell;
     return cell == "1" ? "true" : cell == "0" || cell == "no" ? "false" : cell;
   }
