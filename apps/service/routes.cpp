@@ -22,9 +22,9 @@ Route command_route(std::string_view path, std::string_view method, const api::C
 
 Json schema_of(const api::Option& option) {
   using api::Type;
-  const Json integer{{"type", "integer"},
-                     {"minimum", static_cast<std::int64_t>(option.least)},
-                     {"maximum", static_cast<std::int64_t>(option.most)}};
+  Json integer{{"type", "integer"},
+               {"minimum", static_cast<std::int64_t>(option.least)},
+               {"maximum", static_cast<std::int64_t>(option.most)}};
   switch (option.type) {
     case Type::flag:
     case Type::flag_either: return {{"type", "boolean"}};
