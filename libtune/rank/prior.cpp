@@ -8,7 +8,7 @@
 namespace tune::ranking {
 namespace {
 
-// All in log time, and chosen by hand with public timings in view.
+// All in log time, and chosen with public timings in view.
 constexpr double error_with_work = 0.4;
 constexpr double error_without_work = 0.6;
 // Sizes that are not powers of two tend to miss fast paths that no spec describes.

@@ -9,7 +9,7 @@
 namespace tune::ranking {
 namespace {
 
-// Chosen by hand on public timings, whose results change little from half to twice each value.
+// Chosen on public timings, whose results change little from half to twice each value.
 // Errors are correlated by 1/e between configurations this many whole ranges apart.
 constexpr float correlation_length = 4;
 constexpr float odd_size_distance = 0.5;

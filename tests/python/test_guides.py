@@ -19,7 +19,7 @@ def installed(tmp_path_factory):
     return {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "CMAKE_PREFIX_PATH": str(prefix)}
 
 
-def check_session(text, environment):
+def check_console(text, environment):
     for step in re.split(r"^\$ ", text, flags=re.M)[1:]:
         command, *shown = step.splitlines()
         done = subprocess.run(command, shell=True, env=environment, capture_output=True, text=True)
@@ -38,6 +38,6 @@ def test_a_guide(page, installed, tmp_path):
     assert any(language == "console" for _, language, _ in blocks)
     for file, language, text in blocks:
         if language == "console":
-            check_session(text, environment)
+            check_console(text, environment)
         elif file:
             Path(file).write_text(text)

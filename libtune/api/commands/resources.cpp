@@ -130,7 +130,7 @@ const Command& lock_command() {
   static const Command command{
       .name = "lock",
       .usage = "[SPEC|FILE...] [--device DEVICE...]",
-      .summary = "Record the picks of specs, or the resources of compiled kernels.",
+      .summary = "Record the picks of specs or CUDA files, or compiled kernels' resources.",
       .options = joined({{&locked_files_option, &lock_option, &devices_option, &set_option,
                           &locked_picks_option, &remove_option, &no_spills_option,
                           &min_blocks_option, &block_hints_option, &shared_hints_option},

@@ -5,7 +5,7 @@
 namespace tune::model {
 namespace {
 
-// The rules of thumb. Their weights were chosen by hand with public timings in view, and are small,
+// The rules of thumb. Their weights were chosen with public timings in view, and are small,
 // so that an idle device always costs more than an unusual shape.
 constexpr double usual_threads = 128;
 constexpr double least_usual_items = 8;

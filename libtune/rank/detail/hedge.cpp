@@ -31,7 +31,7 @@ Scenarios normal_draws(std::mt19937_64& engine) {
 }
 
 // A slope, and a random walk around it. In any one kernel, a few parameters matter far more than
-// the others. The sizes were chosen by hand with public timings in view.
+// the others. The sizes were chosen with public timings in view.
 Effect draw_effect(std::uint64_t seed) {
   constexpr float mean_strength = 0.3;
   constexpr float roughness = 0.5;
