@@ -35,17 +35,20 @@ double launch_score(const Device& device, const Block& block, std::int64_t tile,
     time += std::max(enough_warps, static_cast<double>(warps * blocks));
     busiest += static_cast<double>(blocks);
   }
-  const auto stepped = [](double factor) { return std::floor(factor * 50 + 1e-6) / 50; };
+  const auto fiftieths = [](double factor) { return std::floor(factor * 50 + 1e-6); };
   const auto odd = [](double size) {
     return size >= 1024 || std::has_single_bit(static_cast<unsigned>(std::ceil(size))) ? 1 : 1.05;
   };
   const double threads = block.threads;
   const double items = std::max(static_cast<double>(tile) / threads, 1.0 / 16);
-  return static_cast<double>(warps) * 32 / threads *
-         ((std::max(threads / 128, 128 / threads) - 1) * 0.05 + 1) * (odd(threads) * odd(items)) *
-         ((std::sqrt(std::max({8 / items, items / 32, 1.0})) - 1) * 0.1 + 1) *
-         stepped(busiest * device.sm_count / static_cast<double>(grid)) *
-         stepped(time / (busiest * static_cast<double>(warps)));
+  const double rules = static_cast<double>(warps) * 32 / threads *
+                       ((std::max(threads / 128, 128 / threads) - 1) * 0.05 + 1) *
+                       (odd(threads) * odd(items)) *
+                       ((std::sqrt(std::max({8 / items, items / 32, 1.0})) - 1) * 0.1 + 1);
+  const double uneven = fiftieths(busiest * device.sm_count / static_cast<double>(grid));
+  const double latency = fiftieths(time / (busiest * static_cast<double>(warps)));
+  // In the model's order, since scores are compared bit for bit.
+  return latency * (uneven * rules / 2500);
 }
 
 FullSort full_sort(const RandomSpace& space, const Device& device,
