@@ -57,29 +57,33 @@ std::string spelling_of(const Option& option, Interface interface) {
 
 Request::Request(const Options& options, const Field& fields, const Caller& who)
     : caller(who), fields_(fields) {
-  check_names(options);
+  // In the order of the declarations, so that every interface reports the same fault first.
+  const std::vector<Field> entries = fields_.entries();
+  std::vector<std::pair<std::size_t, const Field*>> given;
+  given.reserve(entries.size());
+  for (const Field& field : entries) {
+    const std::size_t place = place_of(field, options);
+    if (field.kind() != Kind::null) given.emplace_back(place, &field);
+  }
+  std::ranges::sort(given);
+  for (const auto& [place, field] : given) check_value(*options[place], *field);
   for (const Option* option : options) {
-    const std::optional<Field> field = find(*option);
-    if (field) check_value(*option, *field);
-    if (!field && option->is_required) fail(*option, "is required");
+    if (option->is_required && !has(*option)) fail(*option, "is required");
   }
 }
 
-void Request::check_names(const Options& options) const {
-  for (const Field& field : fields_.entries()) {
-    const auto found = std::ranges::find(options, field.key(), &Option::name);
-    if (found != options.end() &&
-        (reaches(**found, caller.interface) || field.kind() == Kind::null))
-      continue;
-    if (found != options.end() && (*found)->reach == Reach::local)
-      fail(**found,
-           "is not for the service, which reads no files, compiles nothing and shares its threads");
-    std::vector<std::string> known;
-    for (const Option* option : options) {
-      if (reaches(*option, caller.interface)) known.push_back(name_of(*option));
-    }
-    throw Error("unknown option " + quote(field.key()) + suggestion(field.key(), known));
+std::size_t Request::place_of(const Field& field, const Options& options) const {
+  const auto found = std::ranges::find(options, field.key(), &Option::name);
+  if (found != options.end() && (reaches(**found, caller.interface) || field.kind() == Kind::null))
+    return static_cast<std::size_t>(found - options.begin());
+  if (found != options.end() && (*found)->reach == Reach::local)
+    fail(**found,
+         "is not for the service, which reads no files, compiles nothing and shares its threads");
+  std::vector<std::string> known;
+  for (const Option* option : options) {
+    if (reaches(*option, caller.interface)) known.push_back(name_of(*option));
   }
+  throw Error("unknown option " + quote(field.key()) + suggestion(field.key(), known));
 }
 
 void Request::check_number(const Option& option, const Field& field) const {

@@ -72,7 +72,8 @@ class Request {
   const Caller& caller;
 
  private:
-  void check_names(const Options& options) const;
+  /// Among the options. Throws if the caller has no such option.
+  [[nodiscard]] std::size_t place_of(const Field& field, const Options& options) const;
   void check_value(const Option& option, const Field& field) const;
   void check_number(const Option& option, const Field& field) const;
 

@@ -5,6 +5,7 @@
 #include <libtune/expr/value_range.hpp>
 
 #include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <array>
 #include <bitset>
@@ -12,7 +13,6 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 namespace tune::expr {
@@ -88,8 +88,8 @@ class Graph {
   std::vector<Scalar> constants_;
   std::vector<std::shared_ptr<const std::vector<Value>>> values_;
   std::vector<std::shared_ptr<const ColumnFunction>> functions_;
-  std::unordered_map<Value, NodeId> known_constants_;
-  std::unordered_map<Signature, NodeId, SignatureHash> known_;
+  boost::unordered_flat_map<Value, NodeId, std::hash<Value>> known_constants_;
+  boost::unordered_flat_map<Signature, NodeId, SignatureHash> known_;
 };
 
 }  // namespace tune::expr
