@@ -1,7 +1,5 @@
 #include <libtune/model/detail/launch_score.hpp>
 
-#include <bit>
-
 namespace tune::model {
 namespace {
 
@@ -25,15 +23,10 @@ Formula whole_steps(Formula steps) { return floor(steps + 1e-6); }
 Formula penalty(Formula ratio, double cost) { return (ratio - 1) * cost + 1; }
 
 Formula odd_size_factor(Formula size) {
+  // The powers of two up to this are just the numbers that divide it.
   constexpr double largest = 1024;
-  const auto factors = [](const double* const* in, double* out, std::size_t rows) {
-    for (std::size_t i = 0; i < rows; ++i)
-      out[i] = std::has_single_bit(static_cast<unsigned>(in[0][i])) ? 1 : 1 + cost_of_odd_size;
-  };
-  const Formula whole = clamp(ceil(size), 0, largest);
-  const expr::ValueRange range{
-      .low = 1, .high = 1 + cost_of_odd_size, .may_be_real = true, .whole = false};
-  return {size.graph(), size.graph().external(factors, {whole.id()}, range)};
+  const Formula is_odd = largest % clamp(ceil(size), 1, largest) > 0;
+  return is_odd * cost_of_odd_size + 1;
 }
 
 Formula exposed_latency_steps(const LaunchFormulas& launch, Formula busiest_sm_blocks,
