@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tune::expr {
 namespace {
@@ -15,6 +16,12 @@ bool is_neutral(const Node& neutral, double value, const ValueRange& other) {
   return neutral.op == Op::constant && !neutral.range.may_fail && !neutral.range.may_be_text &&
          neutral.range.low == value && !other.may_be_text &&
          (neutral.range.may_be_integer || !other.may_be_integer);
+}
+
+bool is_power_of_two_above_one(const Node& node) {
+  int exponent = 0;
+  return node.op == Op::constant && node.range.small_whole() && node.range.low > 1 &&
+         std::frexp(node.range.low, &exponent) == 0.5;
 }
 
 }  // namespace
@@ -140,6 +147,9 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b, NodeId c) {
   NodeId id = none;
   if (first.op == Op::constant && second.op == Op::constant && third.op == Op::constant) {
     id = constant(expr::apply(op, constant_of(first), constant_of(second), constant_of(third)));
+  } else if (op == Op::divide && first.range.fits_doubles() && is_power_of_two_above_one(second)) {
+    // That gives the same bits, several times as fast.
+    id = apply(Op::multiply, a, constant({1 / second.range.low}));
   } else {
     const ValueRange range = infer(op, first.range, second.range, third.range);
     id = simplified(op, a, b, c, range);

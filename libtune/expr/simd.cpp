@@ -222,6 +222,29 @@ std::size_t select_at_most(const double* column, double limit, std::int64_t* row
   });
 }
 
+Split split_at(const double* column, double bound, std::size_t size) {
+  const std::size_t lanes = hn::Lanes(reals);
+  const V none = hn::Set(reals, HUGE_VAL);
+  auto count = hn::Zero(Rows());
+  const auto take = [&](V x, V& least) HWY_ATTR {
+    const auto is_at_most = hn::Le(x, hn::Set(reals, bound));
+    count = hn::Sub(count, hn::VecFromMask(Rows(), hn::RebindMask(Rows(), is_at_most)));
+    least = hn::Min(least, hn::IfThenElse(is_at_most, none, x));
+  };
+  // Two of them, so that one need not wait for the other.
+  V even = none;
+  V odd = none;
+  std::size_t i = 0;
+  for (; i + 2 * lanes <= size; i += 2 * lanes) {
+    take(hn::LoadU(reals, column + i), even);
+    take(hn::LoadU(reals, column + i + lanes), odd);
+  }
+  for (; i < size; i += lanes)
+    take(hn::IfThenElse(hn::FirstN(reals, size - i), hn::LoadU(reals, column + i), none), even);
+  return {static_cast<std::size_t>(hn::GetLane(hn::SumOfLanes(Rows(), count))),
+          hn::GetLane(hn::MinOfLanes(reals, hn::Min(even, odd)))};
+}
+
 void narrow(const double* column, double least, std::int32_t* out, std::size_t size) {
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
     const V x = hn::LoadU(reals, column + i);
@@ -238,9 +261,10 @@ void widen(const std::int32_t* column, double* out, std::size_t size) {
 }
 
 const SimdKernels* kernels() {
-  static constexpr SimdKernels table{
-      &operation, &joined,         &finite,         &taint,  &repeat<double>, &repeat<std::int64_t>,
-      &spread,    &select_nonzero, &select_at_most, &narrow, &widen};
+  static constexpr SimdKernels table{&operation, &joined,         &finite,
+                                     &taint,     &repeat<double>, &repeat<std::int64_t>,
+                                     &spread,    &select_nonzero, &select_at_most,
+                                     &split_at,  &narrow,         &widen};
   return &table;
 }
 

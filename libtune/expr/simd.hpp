@@ -25,6 +25,13 @@ struct Operand {
 using SimdFunction = void (*)(Operand a, Operand b, const Operand& c, double* out,
                               std::size_t size);
 
+/// What a column has on either side of a bound.
+struct Split {
+  std::size_t rows_at_most = 0;
+  /// Infinite if there is none.
+  double least_above = 0;
+};
+
 /// The vector code, for one instruction set. Every kernel gives the same bits on each set.
 struct SimdKernels {
   /// Null if the operation has no kernel. Whole operands within the exact limit allow a faster one.
@@ -46,6 +53,7 @@ struct SimdKernels {
   /// Lists the rows in which the column is at most `limit`, and returns how many there are.
   std::size_t (*select_at_most)(const double* column, double limit, std::int64_t* rows,
                                 std::size_t size);
+  Split (*split_at)(const double* column, double bound, std::size_t size);
   /// Values outside `least` to INT32_MAX are moved to the nearer end.
   void (*narrow)(const double* column, double least, std::int32_t* out, std::size_t size);
   void (*widen)(const std::int32_t* column, double* out, std::size_t size);

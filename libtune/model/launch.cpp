@@ -22,6 +22,12 @@ Formula product_of(const std::array<Formula, 3>& dimensions) {
   return max(dimensions[0], 1) * max(dimensions[1], 1) * max(dimensions[2], 1);
 }
 
+// ceil(count / size) - 1, for whole numbers. Half an item is far more than the error of multiplying
+// by the inverse, which is several times as fast as dividing, and can be hoisted or shared.
+Formula groups_before_the_last(Formula count, Formula size) {
+  return floor((count - 0.5) * (1 / size));
+}
+
 Formula any_outside(const std::array<Formula, 3>& dimensions, const std::array<int, 3>& most) {
   Formula outside = dimensions[0].lift(0);
   for (std::size_t i = 0; i < most.size(); ++i) {
@@ -207,7 +213,7 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
   const Formula grid_blocks = product_of(grid);
   const Formula blocks_per_sm = max(resident, 1);
   // Blocks go to the SMs in turn, so the busiest gets this many over all the waves.
-  Formula busiest = ceil(grid_blocks / sm_count);
+  Formula busiest = groups_before_the_last(grid_blocks, inputs.number(sm_count)) + 1;
   Formula capacity = blocks_per_sm * sm_count;
   if (has_clusters) {
     capacity = resident_blocks(device, blocks_per_sm, product_of(cluster));
@@ -218,7 +224,7 @@ LaunchFormulas launch_of(const Kernel& kernel, const Device& device, Inputs& inp
     verdict = select(bad_cluster, min(verdict, refusal(Limit::cluster)), verdict);
     busiest = ceil(grid_blocks * blocks_per_sm / max(capacity, 1));
   }
-  const Formula full_waves = max(ceil(busiest / blocks_per_sm) - 1, 0);
+  const Formula full_waves = groups_before_the_last(grid_blocks, max(capacity, 1));
   return {.block = block,
           .grid = grid,
           .cluster = cluster,

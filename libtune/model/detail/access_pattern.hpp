@@ -17,11 +17,11 @@ struct Pattern {
 
 /// How memory is divided, for the purpose of serving a warp. All are powers of two.
 struct Division {
-  static constexpr int most_banks = 32;
+  static constexpr int most_lanes = 64;
 
   int warp_size = 32;
   int unit_bytes = 4;
-  /// With banks, units that lie in different banks are served together.
+  /// With banks, units that lie in different banks are served together. At most 32.
   int banks = 1;
 
   bool operator==(const Division&) const = default;

@@ -153,8 +153,9 @@ BlockCost block_cost(const WorkDescription& work, const LaunchFormulas& launch,
           .l2_bytes = l2_bytes,
           .dram_bytes = read("dram_bytes", l2_bytes * launch.grid_blocks),
           .atomic_cycles = zero,
-          .chain_cycles = arithmetic * a.arithmetic_latency_cycles /
-                          read("independent", one, at_least_one) * steps,
+          .chain_cycles = arithmetic *
+                          (a.arithmetic_latency_cycles / read("independent", one, at_least_one)) *
+                          steps,
           .round_trips = round_trips * steps,
           .stages = stages,
           .barriers = barriers * steps};

@@ -31,19 +31,22 @@ BlockTimes declared_times(const BlockCost& block, const LaunchFormulas& launch,
                           Formula memory_cycles, Formula latency_cycles) {
   // It may leave sub-partitions empty.
   const Formula warps_per_partition = ceil(launch.warps / a.sub_partitions);
-  const Formula unevenness = warps_per_partition * a.sub_partitions / launch.warps;
+  const Formula partitions_per_warp = a.sub_partitions / launch.warps;
+  const Formula unevenness = warps_per_partition * partitions_per_warp;
   // A warp issues its own instructions in turn with its waits; only other warps can overlap them.
   const Formula waits_cycles = max(block.tensor_cycles * unevenness, memory_cycles);
-  const Formula busy_cycles =
-      max(waits_cycles + block.issue_cycles * (unevenness / warps_per_partition),
-          max(block.issue_cycles * unevenness, block.chain_cycles));
+  const Formula busy_cycles = max(waits_cycles + block.issue_cycles * partitions_per_warp,
+                                  max(block.issue_cycles * unevenness, block.chain_cycles));
   const Formula port_cycles = block.l2_bytes * (1 / a.l2_port_bytes_per_cycle);
   const Formula unpipelined_cycles =
       busy_cycles + port_cycles * constants.transfer_share + block.round_trips * latency_cycles;
   const Formula exposed = exposed_share(block);
+  const Formula loop_cycles =
+      exposed.range().low == 1
+          ? unpipelined_cycles
+          : sqrt(squared(busy_cycles) * (1 - exposed) + squared(unpipelined_cycles) * exposed);
   return {max(max(block.issue_cycles, block.tensor_cycles), memory_cycles),
-          sqrt(squared(busy_cycles) * (1 - exposed) + squared(unpipelined_cycles) * exposed) +
-              (block.barriers * constants.barrier_cycles + latency_cycles)};
+          loop_cycles + (block.barriers * constants.barrier_cycles + latency_cycles)};
 }
 
 // The analyser has followed one warp through all its waits.

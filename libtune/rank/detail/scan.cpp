@@ -100,12 +100,14 @@ struct Tallies {
     valid += sum;
     standing.results += rows.size();
     if (standing.results > most_results) fail_too_many_results();
-    // Refusals are negative, so one comparison finds both them and the contenders.
     const double* outcomes = rows.column(0);
+    const double highest_of_note = std::max(top.threshold(), mark != nullptr ? mark->score : 0);
+    if (all_single && count_if_only_refusals(kernels, {outcomes, rows.size()}, highest_of_note))
+      return;
+    // Refusals are negative, so one comparison finds both them and the contenders.
     std::array<std::int64_t, expr::column_stride> notable;
-    const std::size_t count = kernels.select_at_most(
-        outcomes, std::max(top.threshold(), mark != nullptr ? mark->score : 0), notable.data(),
-        rows.size());
+    const std::size_t count =
+        kernels.select_at_most(outcomes, highest_of_note, notable.data(), rows.size());
     // Neighbours are mostly refused for one reason, and are then added up together.
     for (std::size_t at = 0; at < count;) {
       const double outcome = outcomes[notable[at]];
@@ -128,6 +130,26 @@ struct Tallies {
         ++at;
       }
     }
+  }
+
+  // Once there are leaders, most batches have nothing else of note. Each reason takes one pass.
+  bool count_if_only_refusals(const expr::SimdKernels& kernels, std::span<const double> outcomes,
+                              double highest_of_note) {
+    expr::Split split = kernels.split_at(outcomes.data(), model::faulty_outcome, outcomes.size());
+    if (split.rows_at_most > 0) return false;
+    std::array<std::uint16_t, limit_count> refused{};
+    while (split.least_above < 0) {
+      const expr::Split next =
+          kernels.split_at(outcomes.data(), split.least_above, outcomes.size());
+      const Limit reason = refused_by(static_cast<int>(split.least_above));
+      refused[static_cast<std::size_t>(reason)] =
+          static_cast<std::uint16_t>(next.rows_at_most - split.rows_at_most);
+      split = next;
+    }
+    if (split.least_above <= highest_of_note) return false;
+    standing.results -= split.rows_at_most;
+    for (std::size_t i = 0; i < limit_count; ++i) cannot_launch[i] += refused[i];
+    return true;
   }
 
   void compare_with_mark(double score, const Key& key) {
