@@ -76,8 +76,9 @@ bool is_carriable(const Node& node) {
 
 double cost_of(const Node& node) {
   if (node.op <= Op::parameter || node.op == Op::to_float) return 0;
-  if (node.op == Op::external) return 12;
-  if (node.op == Op::square_root || (node.op >= Op::divide && node.op <= Op::modulo)) return 3;
+  if (node.op == Op::external) return 24;
+  if (node.op == Op::square_root) return 14;
+  if (node.op >= Op::divide && node.op <= Op::modulo) return 8;
   const bool row_by_row =
       !node.range.fits_doubles() || simd_kernels().operation(node.op, true) == nullptr;
   return row_by_row ? 100 : 1;

@@ -245,16 +245,14 @@ Split split_at(const double* column, double bound, std::size_t size) {
           hn::GetLane(hn::MinOfLanes(reals, hn::Min(even, odd)))};
 }
 
-void narrow(const double* column, double least, std::int32_t* out, std::size_t size) {
-  for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
-    const V x = hn::LoadU(reals, column + i);
-    const V inside = hn::IfThenElse(hn::Gt(x, hn::Set(reals, least)), x, hn::Set(reals, least));
-    hn::StoreU(hn::DemoteTo(Narrow(), hn::Min(inside, hn::Set(reals, INT32_MAX))), Narrow(),
-               out + i);
-  }
+void narrow(const double* column, std::int32_t* out, std::size_t size) {
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals))
+    hn::StoreU(hn::DemoteTo(Narrow(), hn::LoadU(reals, column + i)), Narrow(), out + i);
 }
 
 void widen(const std::int32_t* column, double* out, std::size_t size) {
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
     hn::StoreU(hn::PromoteTo(reals, hn::LoadU(Narrow(), column + i)), reals, out + i);
   }

@@ -54,8 +54,8 @@ struct SimdKernels {
   std::size_t (*select_at_most)(const double* column, double limit, std::int64_t* rows,
                                 std::size_t size);
   Split (*split_at)(const double* column, double bound, std::size_t size);
-  /// Values outside `least` to INT32_MAX are moved to the nearer end.
-  void (*narrow)(const double* column, double least, std::int32_t* out, std::size_t size);
+  /// Values that do not fit are moved to the nearer end.
+  void (*narrow)(const double* column, std::int32_t* out, std::size_t size);
   void (*widen)(const std::int32_t* column, double* out, std::size_t size);
 };
 

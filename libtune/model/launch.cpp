@@ -46,11 +46,7 @@ BatchOccupancy tables_for(const Architecture& architecture) {
 
 Formula residency(const Architecture& architecture, Formula threads,
                   const std::vector<std::optional<Formula>>& resources) {
-  struct Column {
-    std::span<const std::int32_t> BlockColumns::* member;
-    int least;
-  };
-  std::vector<Column> columns{{&BlockColumns::threads, 0}};
+  std::vector columns{&BlockColumns::threads};
   expr::Operands operands{threads.id()};
   // Asking for more never gives more blocks, unless it moves a carve-out up a step. One refusal is
   // as good as another here.
@@ -62,7 +58,7 @@ Formula residency(const Architecture& architecture, Formula threads,
       if (resource->range().low == by_default && resource->range().high == by_default) continue;
       const bool is_limit = i == resource_index("max_threads");
       if (is_limit && resource->id() == threads.id()) continue;
-      columns.push_back({resource_keys[i].column, resource_keys[i].least});
+      columns.push_back(resource_keys[i].column);
       operands.push_back(resource->id());
       slopes.push_back(!is_limit                   ? expr::Slope::falling
                        : resource->range().low > 0 ? expr::Slope::rising
@@ -77,8 +73,8 @@ Formula residency(const Architecture& architecture, Formula threads,
     std::array<std::array<std::int32_t, expr::column_stride>, resource_keys.size() + 2> integers;
     BlockColumns blocks;
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      kernels.narrow(in[i], columns[i].least, integers[i].data(), size);
-      blocks.*columns[i].member = {integers[i].data(), size};
+      kernels.narrow(in[i], integers[i].data(), size);
+      blocks.*columns[i] = {integers[i].data(), size};
     }
     batch.verdicts(blocks, {integers.back().data(), size});
     kernels.widen(integers.back().data(), out, size);

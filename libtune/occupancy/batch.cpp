@@ -80,10 +80,10 @@ BatchOccupancy::BatchOccupancy(const Architecture& architecture, bool opt_in)
   // The default barrier is folded in. A device file must have one for each of its blocks, so this
   // does not hold back a block that uses none.
   t.by_registers = by_block_size(t, t.registers.size, [&](int step, int warps) {
-    return std::min(
-        {verdict(Limit::warps, rules::by_warps(a, warps)),
-         verdict(Limit::registers, rules::by_registers(a, warps, step << t.registers.shift)),
-         rules::by_barriers(a, warps, 1), a.max_blocks_per_sm});
+    const int registers = step + 1 < t.registers.size ? step << t.registers.shift : unlimited;
+    return std::min({verdict(Limit::warps, rules::by_warps(a, warps)),
+                     verdict(Limit::registers, rules::by_registers(a, warps, registers)),
+                     rules::by_barriers(a, warps, 1), a.max_blocks_per_sm});
   });
   add_shared_table(t, -1, t.by_shared);
   for (int columns = 0; columns <= a.tensor_memory_columns + 1; ++columns)

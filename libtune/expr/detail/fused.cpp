@@ -33,8 +33,7 @@ class Fuser : private Xbyak::CodeGenerator {
       for (end = begin + 1;
            end < routine_.instructions_.size() && is_fusable(end) == is_fusable(begin); ++end) {
       }
-      const std::size_t loops = (end - begin + longest_loop - 1) / longest_loop;
-      end = begin + (end - begin + loops - 1) / loops;
+      end = std::min(end, begin + longest_loop);
       found.push_back({begin, end, is_fusable(begin) ? loop_for(begin, end) : nullptr});
     }
     for (auto& [label, value] : literals_) {
@@ -53,10 +52,11 @@ class Fuser : private Xbyak::CodeGenerator {
   using Group = std::size_t;
 
   static constexpr std::size_t bytes_for_each = 1024;
-  // Two vectors at a time, and loops short enough for the processor to overlap their turns, hide
-  // the latency of divisions and roots.
+  // Two vectors at a time, and short stages, hide the latency of divisions and roots.
   static constexpr std::size_t side_by_side = 2;
-  static constexpr std::size_t longest_loop = 24;
+  static constexpr std::size_t longest_stage = 22;
+  // Its code then fits the processor's cache of decoded instructions.
+  static constexpr std::size_t longest_loop = 8 * longest_stage;
   static constexpr std::uint32_t no_slot = UINT32_MAX;
   static constexpr std::size_t never = SIZE_MAX;
   enum Comparison : std::uint8_t {
@@ -263,16 +263,33 @@ class Fuser : private Xbyak::CodeGenerator {
     held_[out] = {result, true};
   }
 
+  // Instructions up to `end`, on the rows that lie `lag_bytes` behind r8, if there are such rows.
+  void emit_stage(std::size_t end, std::size_t lag_bytes) {
+    Xbyak::Label done;
+    lea(rcx, ptr[r8 - lag_bytes]);
+    cmp(rcx, rdx);
+    jae(done, T_NEAR);
+    for (; now_ < end; ++now_) emit(routine_.instructions_[now_]);
+    for (Group group = 0; group < held_.size(); ++group) save(group, end);
+    L(done);
+  }
+
+  // A pipeline: in each turn, a stage takes the rows that the stage before it took in the last. So
+  // no stage waits for another, and one's divisions overlap with another's arithmetic.
   FusedCode::Loop loop_for(std::size_t begin, std::size_t end) {
+    const std::size_t stages = (end - begin + longest_stage - 1) / longest_stage;
+    const std::size_t turn_bytes = side_by_side * vector_bytes();
     align(64);
     const auto loop = getCurr<FusedCode::Loop>();
     shl(rdx, 3);
-    xor_(ecx, ecx);
+    lea(r9, ptr[rdx + (stages - 1) * turn_bytes]);
+    xor_(r8d, r8d);
     const Xbyak::Label turn = L();
-    for (now_ = begin; now_ < end; ++now_) emit(routine_.instructions_[now_]);
-    for (Group group = 0; group < held_.size(); ++group) save(group, end);
-    add(rcx, static_cast<std::uint32_t>(side_by_side * vector_bytes()));
-    cmp(rcx, rdx);
+    now_ = begin;
+    for (std::size_t stage = 0; stage < stages; ++stage)
+      emit_stage(begin + (end - begin) * (stage + 1) / stages, stage * turn_bytes);
+    add(r8, static_cast<std::uint32_t>(turn_bytes));
+    cmp(r8, r9);
     jb(turn, T_NEAR);
     vzeroupper();
     ret();

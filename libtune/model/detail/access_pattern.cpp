@@ -1,14 +1,15 @@
 #include <libtune/model/detail/access_pattern.hpp>
 
 #include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <utility>
-#include <vector>
 
 namespace tune::model {
 namespace {
@@ -16,32 +17,41 @@ namespace {
 // Warps differ only in where they start within a row, which comes round within a few.
 constexpr int most_warps = 4;
 
-using PatternKey = std::array<double, 4>;
+// The bits of a pattern's four numbers, and its division.
+using PatternKey = std::array<std::uint64_t, 5>;
+
+struct PatternHash {
+  std::size_t operator()(const PatternKey& key) const {
+    // Round numbers differ in their high bits, so each brings those to a place of its own.
+    return std::rotl(key[0], 12) ^ std::rotl(key[1], 44) ^ key[2] ^ std::rotl(key[3], 28) ^ key[4];
+  }
+};
 
 // Spaces repeat a few patterns over and over, and playing one out takes far longer than looking it
 // up.
-class PatternCache {
- public:
-  double turns_of(const Division& division, const PatternKey& key) {
-    // Any mix will do; the whole key is compared.
-    const double mixed =
-        (key[0] * 0.37 + key[1] * 1.41) + (key[2] * 2.71 + key[3] * 0.577) + division.unit_bytes;
-    Slot& slot =
-        slots_[std::bit_cast<std::uint64_t>(mixed) * 0x9E3779B97F4A7C15 >> (64 - index_bits)];
-    if (slot.key != key || slot.division != division)
-      slot = {key, division, transactions(division, {key[0], key[1], key[2], key[3]})};
-    return slot.transactions;
+void transactions_of_rows(const Division& division, const double* const* in, double* out,
+                          std::size_t size) {
+  constexpr std::size_t most_known = 1 << 14;
+  thread_local boost::unordered_flat_map<PatternKey, double, PatternHash> storage;
+  auto& known = storage;
+  if (known.size() > most_known) known.clear();
+  const auto division_key = static_cast<std::uint64_t>(division.unit_bytes << 16 |
+                                                       division.banks << 8 | division.warp_size);
+  const auto bits = [](double number) { return std::bit_cast<std::uint64_t>(number); };
+  for (std::size_t i = 0; i < size; ++i) {
+    const Pattern<double> pattern{in[0][i], in[1][i], in[2][i], in[3][i]};
+    if (i > 0 &&
+        pattern == Pattern<double>{in[0][i - 1], in[1][i - 1], in[2][i - 1], in[3][i - 1]}) {
+      out[i] = out[i - 1];
+      continue;
+    }
+    const auto [entry, is_new] =
+        known.try_emplace({bits(pattern.bytes), bits(pattern.stride), bits(pattern.row_stride),
+                           bits(pattern.row_threads), division_key});
+    if (is_new) entry->second = transactions(division, pattern);
+    out[i] = entry->second;
   }
-
- private:
-  static constexpr int index_bits = 12;
-  struct Slot {
-    PatternKey key{};
-    Division division{};
-    double transactions = 0;
-  };
-  std::vector<Slot> slots_ = std::vector<Slot>(1 << index_bits);
-};
+}
 
 // Consecutive units of memory, from `first` up to but not including `end`.
 struct UnitRun {
@@ -121,16 +131,7 @@ expr::Formula transactions(const Division& division, const Pattern<expr::Formula
       min(pattern.row_threads % division.warp_size > 0,
           pattern.row_threads < static_cast<double>(most_warps * division.warp_size));
   const expr::Formula row_stride = pattern.row_stride * spans_rows;
-  auto function = [division](const double* const* in, double* out, std::size_t size) {
-    thread_local PatternCache storage;
-    PatternCache& cache = storage;
-    PatternKey previous{};
-    for (std::size_t i = 0; i < size; ++i) {
-      const PatternKey key{in[0][i], in[1][i], in[2][i], in[3][i]};
-      out[i] = i > 0 && key == previous ? out[i - 1] : cache.turns_of(division, key);
-      previous = key;
-    }
-  };
+  auto function = std::bind_front(transactions_of_rows, division);
   const expr::ValueRange range{.low = 1, .high = 1e5, .may_be_real = true, .whole = false};
   expr::Graph& graph = parts[0].graph();
   return {graph,

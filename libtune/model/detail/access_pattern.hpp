@@ -13,6 +13,8 @@ struct Pattern {
   Number stride;
   Number row_stride;
   Number row_threads;
+
+  bool operator==(const Pattern&) const = default;
 };
 
 /// How memory is divided, for the purpose of serving a warp. All are powers of two.
@@ -23,8 +25,6 @@ struct Division {
   int unit_bytes = 4;
   /// With banks, units that lie in different banks are served together. At most 32.
   int banks = 1;
-
-  bool operator==(const Division&) const = default;
 };
 
 /// The transactions that one instruction of a warp takes, on average over the warps of a block: the
