@@ -170,10 +170,23 @@ void bind_ranker(nb::module_& m) {
              });
            })
       .def("picks",
-           [](const Ranker& ranker, nb::handle problem) {
-             return released(problem, [&](const Field& values) {
-               return rows_of(ranker.picks(values.named_values()));
-             });
+           [](const Ranker& ranker, nb::handle problem, const nb::tuple& names) {
+             const Document document = document_of(problem);
+             const NamedValues values = Field(document, arguments_name).named_values();
+             // Watching for Ctrl-C would take as long as the quick way does.
+             std::optional<std::vector<Config>> configs = [&] {
+               const nb::gil_scoped_release release;
+               return ranker.ready_picks(values);
+             }();
+             if (!configs)
+               configs = released(nb::none(), [&](const Field&) { return ranker.picks(values); });
+             nb::list picks;
+             for (const Config& config : *configs) {
+               const nb::dict pick;
+               for (std::size_t p = 0; p < config.size(); ++p) pick[names[p]] = config.value(p);
+               picks.append(pick);
+             }
+             return picks;
            })
       .def("names", [](const Ranker& ranker) {
         std::vector<std::string> names;

@@ -35,7 +35,8 @@ std::array<NodeId, 2> Enclosure::vary(NodeId node, const ValueRange& range) {
   const ValueRange real{
       .low = range.low, .high = range.high, .may_be_real = true, .whole = range.whole};
   const std::array inputs{graph_.input(real), graph_.input(real)};
-  nodes_[node] = {range, {Formula(graph_, inputs[0]), Formula(graph_, inputs[1])}, number(0)};
+  nodes_[node] = {
+      range, {Formula(graph_, inputs[0]), Formula(graph_, inputs[1])}, number(0), false};
   return inputs;
 }
 
@@ -50,6 +51,17 @@ ValueRange Enclosure::range_of(NodeId id) {
   return nodes_[id].range.emplace(infer(node.op, range_of(node.operands[0]),
                                         range_of(node.operands[std::min<std::size_t>(1, last)]),
                                         range_of(node.operands[last])));
+}
+
+bool Enclosure::is_fixed(NodeId id) {
+  if (!nodes_[id].is_fixed) {
+    const Node& node = graph_[id];
+    nodes_[id].is_fixed =
+        node.operands.empty()
+            ? node.op == Op::constant
+            : std::ranges::all_of(node.operands, [&](NodeId operand) { return is_fixed(operand); });
+  }
+  return *nodes_[id].is_fixed;
 }
 
 Formula Enclosure::end(NodeId id, Side side) {
@@ -138,6 +150,7 @@ Formula Enclosure::new_end(NodeId id, Side side) {
   const auto fits = [&](NodeId each) { return range_of(each).fits_doubles(); };
   const auto operand = [&](std::size_t i) { return end(node.operands[i], side); };
   const auto found = [&]() -> Formula {
+    if (is_fixed(id) && fits(id)) return {graph_, id};
     if (node.op == Op::failed) return side == 0 ? number(0) : may_fail(node.operands[0]);
     if (node.op < Op::external || !fits(id) || !std::ranges::all_of(node.operands, fits))
       return widest(id, side);
@@ -181,6 +194,7 @@ Formula Enclosure::may_fail(NodeId node) {
 Formula Enclosure::new_may_fail(NodeId id) {
   const Node node = graph_[id];
   if (!range_of(id).may_fail) return number(0);
+  if (is_fixed(id)) return {graph_, graph_.apply(Op::failed, id)};
   if (node.op <= Op::external) return number(1);
   const auto of = [&](std::size_t i) { return may_fail(node.operands[i]); };
   if (node.op == Op::or_else) return min(of(0), of(1));

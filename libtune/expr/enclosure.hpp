@@ -19,8 +19,12 @@ class Enclosure {
   explicit Enclosure(Graph& graph) : graph_(graph), nodes_(graph.size()) {}
 
   /// Makes the two inputs for a node that never fails, and stays within `range`. Every path from a
-  /// node that is asked about to a parameter must have one.
+  /// node that is asked about to a parameter must have one, or a node that is fixed.
   std::array<NodeId, 2> vary(NodeId node, const ValueRange& range);
+
+  /// For a node that is known exactly, and is itself an input. What depends on such nodes alone is
+  /// then worked out once, and not for each end.
+  void fix(NodeId node) { nodes_[node].is_fixed = true; }
 
   Formula low(NodeId node) { return end(node, 0); }
   Formula high(NodeId node) { return end(node, 1); }
@@ -35,9 +39,11 @@ class Enclosure {
     std::optional<ValueRange> range;
     std::array<std::optional<Formula>, 2> ends;
     std::optional<Formula> may_fail;
+    std::optional<bool> is_fixed{};
   };
 
   ValueRange range_of(NodeId id);
+  bool is_fixed(NodeId id);
   Formula number(double value);
   Formula end(NodeId id, Side side);
   Formula new_end(NodeId id, Side side);

@@ -273,12 +273,12 @@ bool Routine::is_fused() const { return fusing_ && fusing_->code; }
 
 const FusedCode* Routine::fused_after(std::size_t rows) const {
   if (!fusing_) return nullptr;
-  // Making the code takes about as long as interpreting a quarter of this many. The second term
+  // Making the code takes about as long as interpreting half of this many. The second term
   // is for getting executable memory, which costs a short routine as much as a long one.
-  const std::size_t rows_to_repay = (1 << 15) + (1 << 20) / instructions_.size();
+  const std::size_t rows_to_repay = (1 << 14) + (1 << 20) / instructions_.size();
   if (fusing_->rows.load(std::memory_order_relaxed) < rows_to_repay) {
-    // A short batch costs as much as a longer one.
-    fusing_->rows += std::max(rows, batch_rows / 8);
+    // Calling the kernels costs as much as some more rows would.
+    fusing_->rows += rows + batch_rows / 8;
     return nullptr;
   }
   std::call_once(fusing_->made, [&] { fusing_->code = fuse(*this, fusing_->target); });

@@ -76,8 +76,10 @@ Scorer::Scorer(expr::Scope& scope, const Kernel& kernel, const Device& device,
         .id();
   };
   outcome_ = outcome_with(score.total);
-  parts_ = {inputs_.faulty().id(), launch_.verdict.id(), {score.total.id()}};
-  if (score.cheap_floor) parts_.quick_outcome = outcome_with(*score.cheap_floor);
+  parts_ = {inputs_.faulty().id(),
+            launch_.verdict.id(),
+            {score.total.id()},
+            outcome_with(inputs_.number(1))};
   if (score.floor) parts_.floors.push_back(score.floor->id());
   details_.push_back(
       {outcome_, [](Estimate& estimate, double outcome) { estimate.score = outcome; }});

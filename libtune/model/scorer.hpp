@@ -32,9 +32,8 @@ class Scorer {
     expr::NodeId verdict = 0;
     /// The score is at least each of these.
     std::vector<expr::NodeId> floors{};
-    /// The outcome, with a floor that takes few operations in place of the score. The model may
-    /// have none.
-    std::optional<expr::NodeId> quick_outcome{};
+    /// The outcome, with 1 for any score.
+    expr::NodeId status = 0;
   };
   [[nodiscard]] const Parts& parts() const { return parts_; }
 

@@ -12,18 +12,26 @@
 
 namespace tune {
 
+// For each problem value that is given: its place, and either the value or the bits of its range.
+struct KindPart {
+  std::size_t place = 0;
+  int open_bits = 0;
+  Value fixed{};
+
+  auto operator<=>(const KindPart&) const = default;
+};
+using KindKey = boost::container::small_vector<KindPart, 8>;
+
 // Problems of one kind share their compiled code. A value is either fixed in it, or open within a
 // range: narrow enough that products of a few sizes are still exact in doubles.
 struct ProblemKind {
-  NamedValues problem;
-  std::vector<std::pair<Value, int>> key{};
-  std::vector<space::OpenValue> open{};
-  std::vector<double> open_values{};
+  KindKey key{};
+  ranking::Numbers open_values{};
 };
 
 struct PreparedKind {
   // Null if this kind has to be ranked from scratch.
-  std::shared_ptr<const ranking::Prepared> prepared{};
+  std::unique_ptr<const ranking::Prepared> prepared{};
   std::shared_ptr<const std::vector<Config>> configs{};
   std::string why_not{};
 };
@@ -32,61 +40,86 @@ struct Ranker::State {
   Kernel kernel;
   Device device;
   RankOptions options;
-  Names shape_the_lists{};
+  // By the place of each problem value.
+  std::vector<bool> shapes_a_list{};
   std::mutex mutex{};
   std::mutex progress_mutex{};
   std::chrono::steady_clock::time_point checked = std::chrono::steady_clock::now();
   std::atomic<bool> cancelled = false;
-  std::map<std::vector<std::pair<Value, int>>, PreparedKind> kinds{};
+  std::map<KindKey, std::shared_ptr<const PreparedKind>> kinds{};
 
   [[nodiscard]] ProblemKind kind_of(const NamedValues& overrides) const {
-    ProblemKind kind{kernel.space.problem};
-    for (const auto& [name, value] : overrides)
-      set_problem_value(kind.problem, kernel.space.allowed, name, value);
-    for (const auto& [name, value] : kind.problem) {
-      const auto* size = std::get_if<std::int64_t>(&value);
+    const SpaceDescription& space = kernel.space;
+    ProblemKind kind;
+    for (const auto& [name, value] : overrides) {
+      auto [place, checked_value] =
+          checked_problem_value(space.problem, space.allowed, name, value);
+      const auto later = std::ranges::lower_bound(kind.key, place, {}, &KindPart::place);
+      if (later != kind.key.end() && later->place == place) {
+        later->fixed = std::move(checked_value);
+      } else {
+        kind.key.insert(later, {place, 0, std::move(checked_value)});
+      }
+    }
+    for (KindPart& part : kind.key) {
+      const auto* size = std::get_if<std::int64_t>(&part.fixed);
       // 0 and 1 are mostly switches, whose branches are better folded away.
       if (size == nullptr || *size < 2 || *size >= std::int64_t{1} << 50 ||
-          find_value(overrides, name) == nullptr || shape_the_lists.contains(name) ||
-          kernel.space.parameters.size() + kind.open.size() >= limits::parameters) {
-        kind.key.emplace_back(value, 0);
+          shapes_a_list[part.place] ||
+          space.parameters.size() + kind.open_values.size() >= limits::parameters)
         continue;
-      }
-      const int bits = std::max(
-          20, (static_cast<int>(std::bit_width(static_cast<std::uint64_t>(*size))) + 4) / 5 * 5);
-      kind.key.emplace_back(false, bits);
-      kind.open.push_back({name, 2, std::int64_t{1} << bits});
+      const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(*size)));
       kind.open_values.push_back(static_cast<double>(*size));
+      part = {part.place, std::max(20, (bits + 4) / 5 * 5)};
     }
     return kind;
   }
 
-  [[nodiscard]] Kernel kernel_with(const NamedValues& problem) const {
+  [[nodiscard]] NamedValues problem_of(const ProblemKind& kind) const {
+    NamedValues problem = kernel.space.problem;
+    auto open = kind.open_values.begin();
+    for (const KindPart& part : kind.key)
+      problem[part.place].value =
+          part.open_bits > 0 ? static_cast<std::int64_t>(*open++) : part.fixed;
+    return problem;
+  }
+
+  [[nodiscard]] Kernel kernel_for(const ProblemKind& kind) const {
     Kernel changed = kernel;
-    changed.space.problem = problem;
+    changed.space.problem = problem_of(kind);
     return changed;
   }
 
   [[nodiscard]] PreparedKind prepare(const ProblemKind& kind) const try {
     if (options.expand) return {.why_not = "each variant is listed"};
     if (options.compile) return {.why_not = "the leaders are compiled"};
-    const auto prepared = std::make_shared<const ranking::Prepared>(kernel_with(kind.problem),
-                                                                    device, options, kind.open);
+    std::vector<space::OpenValue> open;
+    for (const KindPart& part : kind.key) {
+      if (part.open_bits > 0)
+        open.push_back(
+            {kernel.space.problem[part.place].name, 2, std::int64_t{1} << part.open_bits});
+    }
+    auto prepared =
+        std::make_unique<const ranking::Prepared>(kernel_for(kind), device, options, open);
     auto configs = std::make_shared<std::vector<Config>>();
     for (const ranking::Pick& row : prepared->rows()) configs->push_back(row.config);
-    return {.prepared = prepared, .configs = configs};
+    return {.prepared = std::move(prepared), .configs = configs};
   } catch (const Error& error) {
     // If the spec is at fault, rank() is going to say so for the problem at hand.
     return {.why_not = error.what()};
   }
 
-  PreparedKind prepared_for(const ProblemKind& kind) {
+  // Null if it has not been met yet.
+  std::shared_ptr<const PreparedKind> find(const ProblemKind& kind) {
+    const std::scoped_lock lock(mutex);
+    const auto found = kinds.find(kind.key);
+    return found != kinds.end() ? found->second : nullptr;
+  }
+
+  std::shared_ptr<const PreparedKind> prepared_for(const ProblemKind& kind) {
     constexpr std::size_t most_kinds = 64;
-    {
-      const std::scoped_lock lock(mutex);
-      if (const auto found = kinds.find(kind.key); found != kinds.end()) return found->second;
-    }
-    const PreparedKind made = prepare(kind);
+    if (auto found = find(kind)) return found;
+    const auto made = std::make_shared<const PreparedKind>(prepare(kind));
     const std::scoped_lock lock(mutex);
     if (kinds.size() >= most_kinds) kinds.erase(kinds.begin());
     return kinds.try_emplace(kind.key, made).first->second;
@@ -101,7 +134,9 @@ Ranker::Ranker(Kernel kernel, Device device, RankOptions options)
     if (const auto* expression = std::get_if<Expression>(&parameter.values))
       lists.push_back(expression);
   }
-  state_->shape_the_lists = mentioned_by(lists, state_->kernel.space);
+  const Names in_lists = mentioned_by(lists, state_->kernel.space);
+  for (const NamedValue& each : state_->kernel.space.problem)
+    state_->shapes_a_list.push_back(in_lists.contains(each.name));
 }
 
 Ranker::Ranker(const Ranker& other) : Ranker(other.kernel(), other.device(), other.options()) {}
@@ -134,23 +169,27 @@ const RankOptions& Ranker::options() const { return state_->options; }
 
 Ranking Ranker::rank(const NamedValues& problem) const {
   check_progress();
-  ProblemKind kind = state_->kind_of(problem);
+  const ProblemKind kind = state_->kind_of(problem);
   const RankOptions& options = state_->options;
-  const auto prepared = state_->prepared_for(kind).prepared;
+  const auto known = state_->prepared_for(kind);
   std::optional<Ranking> ranking =
-      prepared ? prepared->rank(kind.open_values, options.top, options.spread) : std::nullopt;
-  if (!ranking) return tune::rank(state_->kernel_with(kind.problem), state_->device, options);
-  ranking->problem = std::move(kind.problem);
+      known->prepared ? known->prepared->rank(kind.open_values, options.top, options.spread)
+                      : std::nullopt;
+  if (!ranking) return tune::rank(state_->kernel_for(kind), state_->device, options);
+  ranking->problem = state_->problem_of(kind);
   return std::move(*ranking);
+}
+
+std::optional<std::vector<Config>> Ranker::ready_picks(const NamedValues& problem) const {
+  const ProblemKind kind = state_->kind_of(problem);
+  const auto known = state_->find(kind);
+  if (!known || !known->prepared || state_->options.spread) return std::nullopt;
+  return known->prepared->picks(kind.open_values, state_->options.top);
 }
 
 std::vector<Config> Ranker::picks(const NamedValues& problem) const {
   check_progress();
-  const ProblemKind kind = state_->kind_of(problem);
-  const RankOptions& options = state_->options;
-  const auto prepared = options.spread ? nullptr : state_->prepared_for(kind).prepared;
-  if (auto found = prepared ? prepared->picks(kind.open_values, options.top) : std::nullopt)
-    return std::move(*found);
+  if (auto found = ready_picks(problem)) return std::move(*found);
   std::vector<Config> configs;
   for (Candidate& result : rank(problem).results) configs.push_back(std::move(result.config));
   return configs;
@@ -159,10 +198,10 @@ std::vector<Config> Ranker::picks(const NamedValues& problem) const {
 ScoreTable Ranker::scores(const NamedValues& problem) const {
   check_progress();
   const ProblemKind kind = state_->kind_of(problem);
-  const auto [prepared, shared_configs, why_not] = state_->prepared_for(kind);
-  if (auto scores = prepared ? prepared->scores(kind.open_values) : std::nullopt)
-    return {shared_configs, std::move(*scores)};
-  const Kernel changed = state_->kernel_with(kind.problem);
+  const auto known = state_->prepared_for(kind);
+  if (auto scores = known->prepared ? known->prepared->scores(kind.open_values) : std::nullopt)
+    return {known->configs, std::move(*scores)};
+  const Kernel changed = state_->kernel_for(kind);
   ranking::Job job(changed, state_->device, state_->options.run, state_->options.constants);
   if (state_->options.compile) {
     const ranking::Funnel funnel(job, state_->options);
@@ -179,8 +218,8 @@ ScoreTable Ranker::scores(const NamedValues& problem) const {
 }
 
 EngineChoice Ranker::engine_for(const NamedValues& problem) const {
-  const PreparedKind kind = state_->prepared_for(state_->kind_of(problem));
-  return {kind.prepared ? Engine::prepared : Engine::from_scratch, kind.why_not};
+  const auto known = state_->prepared_for(state_->kind_of(problem));
+  return {known->prepared ? Engine::prepared : Engine::from_scratch, known->why_not};
 }
 
 }  // namespace tune

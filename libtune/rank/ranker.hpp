@@ -3,6 +3,7 @@
 #include <libtune/rank/rank.hpp>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace tune {
@@ -44,6 +45,8 @@ class Ranker {
   [[nodiscard]] Ranking rank(const NamedValues& problem) const;
   /// Only the configurations of rank(), which is quicker.
   [[nodiscard]] std::vector<Config> picks(const NamedValues& problem) const;
+  /// The same, if earlier problems have prepared all that this one needs. It takes microseconds.
+  [[nodiscard]] std::optional<std::vector<Config>> ready_picks(const NamedValues& problem) const;
   [[nodiscard]] ScoreTable scores(const NamedValues& problem) const;
   [[nodiscard]] EngineChoice engine_for(const NamedValues& problem) const;
 

@@ -28,6 +28,11 @@ struct AllowedValues {
 void set_problem_value(NamedValues& problem, const std::vector<AllowedValues>& allowed,
                        const std::string& name, const Value& value);
 
+/// The place and the value that set_problem_value() would give.
+std::pair<std::size_t, Value> checked_problem_value(const NamedValues& problem,
+                                                    const std::vector<AllowedValues>& allowed,
+                                                    const std::string& name, const Value& value);
+
 struct Parameter {
   std::string name{};
   /// The values, or an expression that gives them. A repeated value counts once.

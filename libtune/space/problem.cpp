@@ -41,8 +41,9 @@ Value checked_range(const AllowedValues& rule, const Value& value) {
 
 }  // namespace
 
-void set_problem_value(NamedValues& problem, const std::vector<AllowedValues>& allowed,
-                       const std::string& name, const Value& value) {
+std::pair<std::size_t, Value> checked_problem_value(const NamedValues& problem,
+                                                    const std::vector<AllowedValues>& allowed,
+                                                    const std::string& name, const Value& value) {
   const auto entry = std::ranges::find(problem, name, &NamedValue::name);
   if (entry == problem.end())
     throw Error(quote(name) + " is not a problem value" + suggestion(name, names_of(problem)));
@@ -55,7 +56,13 @@ void set_problem_value(NamedValues& problem, const std::vector<AllowedValues>& a
   const auto rule = std::ranges::find(allowed, name, &AllowedValues::name);
   if (rule != allowed.end())
     given = rule->values.empty() ? checked_range(*rule, given) : checked_choice(*rule, given);
-  entry->value = std::move(given);
+  return {entry - problem.begin(), std::move(given)};
+}
+
+void set_problem_value(NamedValues& problem, const std::vector<AllowedValues>& allowed,
+                       const std::string& name, const Value& value) {
+  auto [place, checked] = checked_problem_value(problem, allowed, name, value);
+  problem[place].value = std::move(checked);
 }
 
 }  // namespace tune

@@ -15,7 +15,7 @@ using expr::Op;
 // kernel.
 std::vector<NodeId> random_nodes(expr::Graph& graph, std::vector<NodeId> nodes, Random& random) {
   for (const double constant : {0.0, 1.0, -2.5, 1e300}) nodes.push_back(graph.constant({constant}));
-  for (int i = random.between(5, 150); i > 0; --i) {
+  for (int i = random.between(5, random.pick({150, 400})); i > 0; --i) {
     const Op op =
         random.pick({Op::absolute, Op::floor,      Op::ceil,         Op::square_root, Op::failed,
                      Op::log2,     Op::add,        Op::add,          Op::subtract,    Op::multiply,
@@ -47,7 +47,7 @@ TEST(FusedCode, ARoutineThatHasRunForLongGivesTheBitsThatItGaveAtFirst) {
 
       expr::Frame frame(routine);
       expr::Scratch<double> columns(inputs.size());
-      const auto rows = static_cast<std::size_t>(random.between(1, 32));
+      const auto rows = static_cast<std::size_t>(random.between(1, random.pick({32, 256})));
       for (std::size_t row = 0; row < expr::column_stride; ++row) {
         columns[0][row] = random.between(0, 9);
         columns[1][row] = random.between(0, 40);

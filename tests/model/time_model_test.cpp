@@ -3,6 +3,8 @@
 #include <tests/support/support.hpp>
 
 #include <map>
+#include <numeric>
+#include <set>
 
 namespace tune::test {
 namespace {
@@ -37,6 +39,36 @@ TEST(AccessPattern, BankConflictsAreTheTextbookOnes) {
   EXPECT_EQ(ways(16, 16), 4);
   EXPECT_EQ(ways(4, 4, 4 * 32, 16), 2);
   EXPECT_EQ(ways(4, 4, 4 * 48, 16), 1);
+}
+
+TEST(AccessPattern, ItIsWhatListingEveryByteGives) {
+  Random random(3);
+  for (int round = 0; round < 3000; ++round) {
+    const model::Division division{random.pick({32, 64}), random.pick({4, 32, 128}),
+                                   random.pick({1, 16, 32})};
+    const int bytes = random.pick({1, 2, 4, 8, 12, 16});
+    const double stride = random.between(0, random.pick({16, 400})) / 2.0;
+    const int row_stride = random.between(0, random.pick({64, 3000}));
+    const int row_threads = random.between(1, random.pick({8, 200}));
+    const int warps = std::min(4, row_threads / std::gcd(row_threads, division.warp_size));
+    double total = 0;
+    for (int first = 0; first < warps * division.warp_size; first += division.warp_size) {
+      std::map<int, std::set<int>> units_by_bank;
+      for (int thread = first; thread < first + division.warp_size; ++thread) {
+        const int start =
+            static_cast<int>(thread % row_threads * stride) + thread / row_threads * row_stride;
+        for (int byte = start; byte < start + bytes; ++byte) {
+          const int unit = byte / division.unit_bytes;
+          units_by_bank[unit % division.banks].insert(unit);
+        }
+      }
+      std::size_t most = 0;
+      for (const auto& [bank, units] : units_by_bank) most = std::max(most, units.size());
+      total += static_cast<double>(most);
+    }
+    const model::Pattern<double> pattern{1.0 * bytes, stride, 1.0 * row_stride, 1.0 * row_threads};
+    ASSERT_EQ(model::transactions(division, pattern), total / warps) << round;
+  }
 }
 
 TEST(AccessPattern, SectorsAreTheTextbookOnes) {

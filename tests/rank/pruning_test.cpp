@@ -5,6 +5,7 @@
 #include <tests/support/support.hpp>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string/replace.hpp>
 
 namespace tune::test {
 namespace {
@@ -83,6 +84,43 @@ TEST(Pruning, ItGivesWhatAFullScanDoes) {
     pruned += counts.knows_launchable ? 0 : 1;
   }
   EXPECT_GT(pruned, specs / 4);
+}
+
+TEST(Pruning, ARankerGivesWhatAFullScanDoes) {
+  const char* seed = std::getenv("TUNE_TEST_SEED");
+  Random random(seed != nullptr ? std::stoull(seed) : 0);
+  constexpr int specs = 40;
+  int prepared = 0;
+  for (int i = 0; i < specs; ++i) {
+    // Here d is a problem value, and so are the sizes.
+    std::string text = random_spec(random) + "[problem]\nd = 2\nm = 2\nn = 2\n";
+    for (const auto& [from, to] : {std::pair("d = 'range(1, 11)'\n", ""),
+                                   {"range(1, 65)", "range(4, 65, 6)"},
+                                   {"range(24, 0, -1)", "range(24, 0, -5)"},
+                                   {"cdiv(99999,", "cdiv(m,"},
+                                   {"cdiv(999,", "cdiv(n,"}})
+      boost::replace_first(text, from, to);
+    Kernel kernel = parse_kernel(text);
+    const Device device = find_device(random.pick({"h100-sxm", "t4", "mi300x"}));
+    const RankOptions options{.top = static_cast<std::size_t>(random.pick({1, 3, 12}))};
+    const Ranker ranker(kernel, device, options);
+    for (int round = 0; round < 5; ++round) {
+      const NamedValues problem{{"d", random.between(2, random.chance(0.9) ? 10 : 40)},
+                                {"m", random.between(2, 1 << random.between(4, 20))},
+                                {"n", random.between(2, 1 << random.between(4, 20))}};
+      for (const auto& [name, value] : problem) set_value(kernel.space, name, value);
+      Ranking expected;
+      Ranking found;
+      std::vector<Config> picks;
+      const std::string error = error_of([&] { expected = rank(kernel, device, options); });
+      ASSERT_EQ(error_of([&] { found = ranker.rank(problem); }), error) << text;
+      ASSERT_EQ(error_of([&] { picks = ranker.picks(problem); }), error) << text;
+      ASSERT_TRUE(found == expected) << device << to_string(problem) << text;
+      ASSERT_TRUE(std::ranges::equal(picks, expected.results, {}, {}, &Candidate::config)) << text;
+      prepared += round == 0 && ranker.engine_for(problem).engine == Engine::prepared ? 1 : 0;
+    }
+  }
+  EXPECT_GT(prepared, specs / 2);
 }
 
 TEST(Pruning, ASpaceThatConstraintsMakeSmallIsScannedInFull) {

@@ -36,6 +36,15 @@ TEST(Ranker, AnswersAsRankDoes) {
   }
 }
 
+TEST(Ranker, PicksAreReadyOnceAProblemOfThatKindHasBeenMet) {
+  const Ranker ranker(read_kernel("matmul"), find_device("h100-sxm"));
+  EXPECT_FALSE(ranker.ready_picks({{"m", 512}}));
+  const std::vector<Config> picks = ranker.picks({{"m", 512}});
+  EXPECT_EQ(ranker.ready_picks({{"m", 512}}), picks);
+  EXPECT_EQ(ranker.ready_picks({{"m", 99}, {"m", 512}}), picks);
+  EXPECT_FALSE(ranker.ready_picks({{"m", 512}, {"dtype", "fp8"}}));
+}
+
 TEST(Cover, FindsThePairThatBruteForceFinds) {
   const Ranker ranker(read_kernel(source_path("examples/blur.toml")), find_device("h100-sxm"),
                       {.top = all_results});

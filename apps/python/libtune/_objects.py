@@ -106,7 +106,7 @@ class Ranker:
     def __setstate__(self, state: tuple[Request, Compiler | None]) -> None:
         self._state = state
         self._ranker = _core.Ranker(*state)
-        self._names = self._ranker.names()
+        self._names = tuple(self._ranker.names())
 
     def rank(self, /, **problem: Value) -> Record:
         return self._ranker.rank(problem)
@@ -117,7 +117,7 @@ class Ranker:
 
     def picks(self, /, **problem: Value) -> list[Config]:
         """Only the configurations of `rank`, which is quicker."""
-        return [dict(zip(self._names, row, strict=True)) for row in self._ranker.picks(problem)]
+        return self._ranker.picks(problem, self._names)
 
 
 @takes_keywords_of("search")

@@ -14,8 +14,6 @@ struct Score {
   std::vector<std::pair<std::string_view, Formula>> parts;
   /// It is never above the total. Over a range of configurations it may have the higher low end.
   std::optional<Formula> floor{};
-  /// Another, which takes few operations for a new problem, and no division or root.
-  std::optional<Formula> cheap_floor{};
   /// A factor that keeps a floor below a total that is equal but for rounding.
   static constexpr double rounding = 1 - 1e-12;
 };

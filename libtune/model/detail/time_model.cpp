@@ -128,8 +128,6 @@ Score estimated_time(const BlockCost& block, const LaunchFormulas& launch, const
   const Formula floor_cycles =
       sqrt(squared(least_cycles) + squared(l2_cycles) + squared(dram_cycles));
   score.floor = (floor_cycles * ms_per_cycle + constants.launch_overhead_ms) * Score::rounding;
-  score.cheap_floor = (max(works_cycles, l2_cycles) * ms_per_cycle + constants.launch_overhead_ms) *
-                      Score::rounding;
   if (is_analysed) score.parts.emplace_back("atomics", block.atomic_cycles * ms_per_cycle);
   return score;
 }

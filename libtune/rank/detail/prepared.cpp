@@ -1,5 +1,6 @@
 #include <libtune/rank/detail/prepared.hpp>
 
+#include <libtune/expr/enclosure.hpp>
 #include <libtune/rank/detail/top.hpp>
 #include <libtune/spec/mentions.hpp>
 
@@ -41,50 +42,63 @@ expr::NodeId with_constraints(Job& job, expr::NodeId plain,
   return outcome.apply(expr::Op::or_else, outcome.lift(model::faulty_outcome)).id();
 }
 
-std::vector<double> first_column(const StagedColumns& columns, std::span<const double> problem,
-                                 std::size_t rows) {
-  std::vector<double> all;
-  all.reserve(rows + expr::simd_padding);
-  columns.run(problem, [&](const expr::Frame& frame, std::size_t, std::size_t size) {
-    all.insert(all.end(), frame.output(0), frame.output(0) + size);
-  });
-  all.resize(rows + expr::simd_padding);
-  return all;
-}
-
-// Refusals are negative, so they are among them.
-std::vector<std::int64_t> rows_at_most(const std::vector<double>& outcomes, double bound) {
-  std::vector<std::int64_t> rows(outcomes.size());
-  rows.resize(expr::simd_kernels().select_at_most(outcomes.data(), bound, rows.data(),
-                                                  outcomes.size() - expr::simd_padding));
-  return rows;
-}
-
-std::shared_ptr<const std::vector<std::vector<double>>> index_columns(const std::vector<Pick>& rows,
-                                                                      std::size_t parameters) {
-  auto columns = std::make_shared<std::vector<std::vector<double>>>(
-      std::max<std::size_t>(parameters, 1), std::vector<double>(rows.size() + expr::simd_padding));
+Columns index_columns(const std::vector<Pick>& rows, std::size_t parameters) {
+  Columns columns(parameters, std::vector<double>(rows.size() + expr::simd_padding));
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (std::size_t p = 0; p < parameters; ++p) (*columns)[p][row] = rows[row].config.indices()[p];
+    for (std::size_t p = 0; p < parameters; ++p) columns[p][row] = rows[row].config.indices()[p];
   }
   return columns;
 }
 
-// A score that at least `top` outcomes reach, found without branches: most rows then need no
-// sorting.
-double bound_on_best(const std::vector<double>& outcomes, std::size_t top) {
-  std::array<double, 64> least{};
-  if (top > least.size()) return HUGE_VAL;
-  least.fill(HUGE_VAL);
-  for (std::size_t first = 0; first + least.size() <= outcomes.size(); first += least.size()) {
-    for (std::size_t i = 0; i < least.size(); ++i)
-      least[i] = std::min(least[i], outcomes[first + i] > 0 ? outcomes[first + i] : HUGE_VAL);
-  }
-  std::ranges::nth_element(least, &least[top - 1]);
-  return least[top - 1];
-}
+// Bounds repay their cost if the rows are this many times the results that are wanted.
+constexpr std::size_t rows_for_each_result = 24;
+constexpr std::size_t least_bundled_rows = 256;
 
 }  // namespace
+
+// The best rows of those that it is shown, and the variants that are out of the running.
+class Prepared::Leaders {
+ public:
+  Leaders(const Prepared& prepared, std::size_t most)
+      : top(most), prepared_(prepared), best_(most) {}
+
+  void add(std::size_t row, double outcome) {
+    if (outcome > best_.threshold()) return;
+    if (outcome >= 0) {
+      best_.offer({outcome, row});
+      if (prepared_.starts_result_[row]) least.add({outcome, 1});
+    } else if (outcome == rejected_outcome) {
+      rejected += prepared_.variants_[row];
+    } else if (outcome > model::faulty_outcome) {
+      const Limit reason = refused_by(static_cast<int>(outcome));
+      refused[static_cast<std::size_t>(reason)] += prepared_.variants_[row];
+    } else {
+      is_faulty = true;
+    }
+  }
+
+  void add_all(const std::vector<double>& outcomes) {
+    for (std::size_t row = 0; row < prepared_.rows_.size(); ++row) add(row, outcomes[row]);
+  }
+
+  // No row with a higher score can be among the best.
+  double threshold() {
+    best_.cut_back();
+    return best_.threshold();
+  }
+
+  std::vector<Entry<std::uint64_t>> take_sorted() { return std::move(best_).sorted(); }
+
+  std::size_t top;
+  std::array<std::uint64_t, limit_count> refused{};
+  std::uint64_t rejected = 0;
+  bool is_faulty = false;
+  BestScore least;
+
+ private:
+  const Prepared& prepared_;
+  Top<std::uint64_t> best_;
+};
 
 Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
                    const std::vector<space::OpenValue>& open)
@@ -97,8 +111,7 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
   Job& job = job_.emplace(kernel_, device_, run_, options.constants, open);
   const std::size_t parameters = job.network.axes->size();
   const expr::NodeId outcome = with_constraints(job, job.outcome, open_constraints);
-  std::optional<expr::NodeId> quick_outcome = job.scorer.parts().quick_outcome;
-  if (quick_outcome) quick_outcome = with_constraints(job, *quick_outcome, open_constraints);
+  const expr::NodeId status = with_constraints(job, job.scorer.parts().status, open_constraints);
 
   job.outcome = job.scope.graph().constant({1.0});
   Scan all = scan(job, most_rows + 1, std::nullopt, most_rows);
@@ -118,114 +131,108 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
     starts_result_.push_back(first_variants.contains(row.config));
   }
   all_variants_ = *valid;
-  const auto columns = index_columns(rows_, parameters);
-  outcomes_.emplace(job.graph(), std::array{outcome, job.scorer.threads()}, parameters, columns);
-  if (quick_outcome)
-    quick_outcomes_.emplace(job.graph(), std::array{*quick_outcome}, parameters, columns);
-  details_.emplace(job.graph(), job.scorer.detail_nodes(), parameters, columns);
+  indices_ = index_columns(rows_, parameters);
+
+  const std::vector<expr::NodeId> details = job.scorer.detail_nodes();
+  const Bundler::Nodes nodes{outcome, status, job.scorer.parts().floors.back()};
+  std::vector<expr::NodeId> roots = details;
+  roots.insert(roots.end(), {outcome, job.scorer.threads(), nodes.status, nodes.floor});
+  const Staging& staging = staging_.emplace(job.graph(), roots, parameters);
+  outcomes_and_threads_ = staging.stage_for(std::array{outcome, job.scorer.threads()});
+  details_ = staging.stage_for(details);
+  if (!options.spread && rows_.size() >= least_bundled_rows && expr::can_enclose(job.graph()))
+    bundler_.emplace(job.scope.graph(), staging, nodes, indices_, rows_.size());
 }
 
-std::optional<std::vector<double>> Prepared::scores(std::span<const double> problem) const {
-  std::vector<double> all = first_column(*outcomes_, problem, rows_.size());
-  all.resize(rows_.size());
-  return std::ranges::min(all) <= model::faulty_outcome ? std::nullopt
-                                                        : std::optional(std::move(all));
-}
-
-std::vector<double> Prepared::outcomes_for(std::span<const double> problem, std::size_t top) const {
-  // Rows that are picked out cost more than those that lie together.
-  const std::size_t most_picked = rows_.size() / 3;
-  constexpr std::size_t spare_leaders = 8;
-  if (!quick_outcomes_ || top > most_picked / spare_leaders)
-    return first_column(*outcomes_, problem, rows_.size());
-  std::vector<double> all = first_column(*quick_outcomes_, problem, rows_.size());
-  const auto score_exactly = [&](const std::vector<std::int64_t>& rows,
-                                 std::vector<double>& scores) {
-    outcomes_->run_on(problem, rows, [&](const expr::Frame& frame, std::size_t, std::size_t size) {
-      scores.insert(scores.end(), frame.output(0), frame.output(0) + size);
-    });
-  };
-  const auto launching_up_to = [&](double bound) {
-    std::vector<std::int64_t> rows = rows_at_most(all, bound);
-    std::erase_if(rows, [&](std::int64_t row) { return all[static_cast<std::size_t>(row)] < 0; });
-    return rows;
-  };
-
-  // Those with the lowest floors give a score to beat, which rules most of the others out.
-  std::vector<std::int64_t> rows = launching_up_to(bound_on_best(all, top + spare_leaders));
-  std::vector<double> scores;
-  if (rows.size() >= top && rows.size() <= most_picked) {
-    score_exactly(rows, scores);
-    std::ranges::nth_element(scores, scores.begin() + static_cast<std::ptrdiff_t>(top - 1));
-    rows = launching_up_to(scores[top - 1]);
+Prepared::Problem Prepared::problem_with(const Numbers& values) const {
+  constexpr std::size_t most_kept_cells = 1 << 21;
+  const Staging& staging = staging_.value();
+  Problem problem{staging.numbers_of(values), nullptr};
+  const Numbers key = staging.key_of(problem.numbers);
+  const std::scoped_lock lock(mutex_);
+  auto found = kept_.find(key);
+  if (found == kept_.end()) {
+    const std::size_t cells = staging.column_nodes().size() * (rows_.size() + expr::batch_rows);
+    if (kept_.size() * cells > most_kept_cells) kept_.clear();
+    const auto kept = std::make_shared<Kept>();
+    kept->columns = staging.columns_for(problem.numbers, indices_, rows_.size());
+    found = kept_.emplace(key, kept).first;
   }
-  if (rows.size() > most_picked) return first_column(*outcomes_, problem, rows_.size());
-  scores.clear();
-  score_exactly(rows, scores);
-  for (std::size_t i = 0; i < rows.size(); ++i) all[static_cast<std::size_t>(rows[i])] = scores[i];
+  problem.kept = found->second;
+  return problem;
+}
+
+Columns Prepared::outcomes_and_threads(const Problem& problem) const {
+  return whole_outputs(outcomes_and_threads_, problem.kept->columns, problem.numbers, rows_.size(),
+                       2);
+}
+
+void Prepared::find(Leaders& leaders, const Problem& problem, bool counts_refusals) const {
+  if (!bundler_ || leaders.top > rows_.size() / rows_for_each_result)
+    return leaders.add_all(outcomes_and_threads(problem)[0]);
+  Kept& kept = *problem.kept;
+  std::call_once(kept.bundled,
+                 [&] { kept.bundles = bundler_->bundle(kept.columns, problem.numbers); });
+  bundler_->visit_contenders(kept.bundles, problem.numbers, leaders.top, counts_refusals,
+                             {.take =
+                                  [&](const Bundles::Bundle& bundle, const double* outcomes) {
+                                    for (std::size_t i = 0; i < bundle.size; ++i)
+                                      leaders.add(bundle.rows[i], outcomes[i]);
+                                  },
+                              .highest_of_use = [&] { return leaders.threshold(); }});
+}
+
+std::vector<Candidate> Prepared::candidates(const Problem& problem,
+                                            std::span<const std::int64_t> rows) const {
+  std::vector<Candidate> results;
+  results.reserve(rows.size());
+  StageRun run(details_, problem.numbers, std::min(rows.size(), expr::batch_rows));
+  for (std::size_t first = 0; first < rows.size(); first += expr::batch_rows) {
+    const auto batch = rows.subspan(first, std::min(expr::batch_rows, rows.size() - first));
+    run.on_chosen_rows(problem.kept->columns, batch);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const Pick& row = rows_[static_cast<std::size_t>(batch[i])];
+      results.push_back(
+          {job_.value().scorer.estimate_from([&](std::size_t d) { return run.output(d)[i]; }),
+           first + i + 1, row.config, row.variants});
+    }
+  }
+  return results;
+}
+
+std::optional<std::vector<double>> Prepared::scores(const Numbers& values) const {
+  std::vector<double> all = std::move(outcomes_and_threads(problem_with(values))[0]);
+  all.resize(rows_.size());
+  if (std::ranges::min(all) <= model::faulty_outcome) return std::nullopt;
   return all;
 }
 
-std::optional<std::vector<Config>> Prepared::picks(std::span<const double> problem,
-                                                   std::size_t top) const {
-  const std::vector<double> all = outcomes_for(problem, top);
-  Top<std::uint64_t> best(top);
-  for (const std::int64_t row : rows_at_most(all, bound_on_best(all, top))) {
-    const double outcome = all[static_cast<std::size_t>(row)];
-    if (outcome <= model::faulty_outcome) return std::nullopt;
-    if (outcome >= 0) best.offer({outcome, static_cast<std::uint64_t>(row)});
-  }
+std::optional<std::vector<Config>> Prepared::picks(const Numbers& values, std::size_t top) const {
+  Leaders leaders(*this, top);
+  find(leaders, problem_with(values), false);
+  if (leaders.is_faulty) return std::nullopt;
   std::vector<Config> configs;
-  for (const Entry<std::uint64_t>& entry : std::move(best).sorted())
+  for (const Entry<std::uint64_t>& entry : leaders.take_sorted())
     configs.push_back(rows_[entry.key].config);
   return configs;
 }
 
-std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size_t top,
-                                      bool spread) const {
-  Top<std::uint64_t> best(spread ? all_results : top);
-  std::array<std::uint64_t, limit_count> refused{};
-  std::uint64_t rejected = 0;
-  bool faulty = false;
-  BestScore least;
-  std::vector<double> threads;
-  std::vector<double> all = spread ? std::vector<double>() : outcomes_for(problem, top);
+std::optional<Ranking> Prepared::rank(const Numbers& values, std::size_t top, bool spread) const {
+  const Problem problem = problem_with(values);
+  Leaders leaders(*this, spread ? all_results : top);
+  const Columns all = spread ? outcomes_and_threads(problem) : Columns();
   if (spread) {
-    outcomes_->run(problem, [&](const expr::Frame& frame, std::size_t, std::size_t size) {
-      all.insert(all.end(), frame.output(0), frame.output(0) + size);
-      threads.insert(threads.end(), frame.output(1), frame.output(1) + size);
-    });
-    all.resize(rows_.size() + expr::simd_padding);
+    leaders.add_all(all[0]);
+  } else {
+    find(leaders, problem, true);
   }
-  const double bound = bound_on_best(all, spread ? all_results : top);
-  const expr::SimdKernels& kernels = expr::simd_kernels();
-  for (std::size_t first = 0; first < rows_.size(); first += expr::batch_rows) {
-    const std::size_t size = std::min(expr::batch_rows, rows_.size() - first);
-    const double* outcomes = &all[first];
-    std::array<std::int64_t, expr::column_stride> notable;
-    for (const std::int64_t i : std::span(notable).first(kernels.select_at_most(
-             outcomes, std::min(bound, best.threshold()), notable.data(), size))) {
-      const std::size_t row = first + static_cast<std::size_t>(i);
-      if (outcomes[i] >= 0) {
-        best.offer({outcomes[i], row});
-        if (starts_result_[row]) least.add({outcomes[i], 1});
-      } else if (outcomes[i] == rejected_outcome) {
-        rejected += variants_[row];
-      } else if (outcomes[i] > model::faulty_outcome) {
-        const Limit reason = refused_by(static_cast<int>(outcomes[i]));
-        refused[static_cast<std::size_t>(reason)] += variants_[row];
-      } else {
-        faulty = true;
-      }
-    }
-  }
-  if (faulty) return std::nullopt;
+  if (leaders.is_faulty) return std::nullopt;
 
   std::vector<std::int64_t> chosen;
   Pool pool{.prior = spread ? prior_ : Prior()};
-  for (const Entry<std::uint64_t>& entry : std::move(best).sorted()) {
+  for (const Entry<std::uint64_t>& entry : leaders.take_sorted()) {
     chosen.push_back(static_cast<std::int64_t>(entry.key));
-    if (spread) pool.add(rows_[entry.key].config, entry.score, threads[entry.key]);
+    if (spread) pool.add(rows_[entry.key].config, entry.score, all[1][entry.key]);
   }
   if (spread) {
     const std::vector<std::int64_t> in_pool = std::exchange(chosen, {});
@@ -234,24 +241,15 @@ std::optional<Ranking> Prepared::rank(std::span<const double> problem, std::size
 
   Ranking ranking = blank_;
   ranking.is_spread = spread;
-  ranking.tied_for_first = least.count;
-  std::uint64_t launchable = all_variants_ - rejected;
+  ranking.tied_for_first = leaders.least.count;
+  std::uint64_t launchable = all_variants_ - leaders.rejected;
   ranking.counts.valid = launchable;
   for (std::size_t i = 0; i < limit_count; ++i) {
-    ranking.counts.cannot_launch[i] = refused[i];
-    launchable -= refused[i];
+    ranking.counts.cannot_launch[i] = leaders.refused[i];
+    launchable -= leaders.refused[i];
   }
   ranking.counts.launchable = launchable;
-  ranking.results.reserve(chosen.size());
-  details_->run_on(
-      problem, chosen, [&](const expr::Frame& frame, std::size_t first, std::size_t size) {
-        for (std::size_t i = 0; i < size; ++i) {
-          const Pick& row = rows_[static_cast<std::size_t>(chosen[first + i])];
-          ranking.results.push_back(
-              {job_->scorer.estimate_from([&](std::size_t d) { return frame.output(d)[i]; }),
-               first + i + 1, row.config, row.variants});
-        }
-      });
+  ranking.results = candidates(problem, chosen);
   return ranking;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <libtune/rank/detail/staged.hpp>
+#include <libtune/rank/detail/bundles.hpp>
 #include <libtune/rank/pool.hpp>
 
+#include <map>
+#include <mutex>
 #include <optional>
 
 namespace tune::ranking {
@@ -19,20 +21,33 @@ class Prepared {
   /// In the order of their keys. Their scores are not set.
   [[nodiscard]] const std::vector<Pick>& rows() const { return rows_; }
 
-  /// These give nothing if an expression fails on this problem.
-  [[nodiscard]] std::optional<Ranking> rank(std::span<const double> problem, std::size_t top,
+  /// These give nothing if an expression fails on the problem that has these open values.
+  [[nodiscard]] std::optional<Ranking> rank(const Numbers& values, std::size_t top,
                                             bool spread) const;
   /// The configurations of rank() without a spread.
-  [[nodiscard]] std::optional<std::vector<Config>> picks(std::span<const double> problem,
+  [[nodiscard]] std::optional<std::vector<Config>> picks(const Numbers& values,
                                                          std::size_t top) const;
   /// One for each row; not positive where it is rejected or cannot launch.
-  [[nodiscard]] std::optional<std::vector<double>> scores(std::span<const double> problem) const;
+  [[nodiscard]] std::optional<std::vector<double>> scores(const Numbers& values) const;
 
  private:
-  /// One for each row, and then padding. A row that is not among the `top` best may have a floor
-  /// under its score instead, which is above theirs too.
-  [[nodiscard]] std::vector<double> outcomes_for(std::span<const double> problem,
-                                                 std::size_t top) const;
+  /// What problems with one key have in common.
+  struct Kept {
+    Columns columns;
+    std::once_flag bundled{};
+    Bundles bundles{};
+  };
+  struct Problem {
+    Numbers numbers;
+    std::shared_ptr<Kept> kept;
+  };
+  class Leaders;
+
+  [[nodiscard]] Problem problem_with(const Numbers& values) const;
+  [[nodiscard]] Columns outcomes_and_threads(const Problem& problem) const;
+  void find(Leaders& leaders, const Problem& problem, bool counts_refusals) const;
+  [[nodiscard]] std::vector<Candidate> candidates(const Problem& problem,
+                                                  std::span<const std::int64_t> rows) const;
 
   Kernel kernel_;
   Device device_;
@@ -45,9 +60,15 @@ class Prepared {
   std::vector<bool> starts_result_;
   Prior prior_;
   std::uint64_t all_variants_ = 0;
-  std::optional<StagedColumns> outcomes_;
-  std::optional<StagedColumns> details_;
-  std::optional<StagedColumns> quick_outcomes_;
+  /// The rows' value indices, a column for each parameter.
+  Columns indices_;
+  std::optional<Staging> staging_;
+  Stage outcomes_and_threads_;
+  Stage details_;
+  /// There is none for few rows.
+  std::optional<Bundler> bundler_;
+  mutable std::mutex mutex_;
+  mutable std::map<Numbers, std::shared_ptr<Kept>> kept_;
 };
 
 }  // namespace tune::ranking

@@ -9,16 +9,81 @@ namespace tune::ranking {
 
 using expr::NodeId;
 
-StagedColumns::StagedColumns(const expr::Graph& graph, std::span<const NodeId> outputs,
-                             std::size_t first_input, std::shared_ptr<const Columns> rows)
-    : rows_(std::move(rows)), row_count_(rows_->at(0).size() - expr::simd_padding) {
+StageRun::StageRun(const Stage& stage, const Numbers& numbers, std::size_t most_rows)
+    : stage_(stage), frame_(stage.routine), room_(stage.columns.size() + stage.numbers.size()) {
+  for (std::size_t i = 0; i < stage.numbers.size(); ++i) {
+    const std::size_t input = stage.columns.size() + i;
+    frame_.bind_constant(input, numbers[stage.numbers[i]], room_[input], most_rows);
+  }
+}
+
+void StageRun::on_rows_from(const Columns& columns, std::size_t first, std::size_t size) {
+  for (std::size_t i = 0; i < stage_.columns.size(); ++i) {
+    const std::vector<double>& column = columns[stage_.columns[i]];
+    TUNE_ASSERT(column.size() >= first + size + expr::simd_padding);
+    frame_.bind(i, &column[first]);
+  }
+  frame_.run(size);
+}
+
+void StageRun::on_chosen_rows(const Columns& columns, std::span<const std::int64_t> rows) {
+  for (std::size_t i = 0; i < stage_.columns.size(); ++i)
+    expr::gather(columns[stage_.columns[i]].data(), rows.data(), room_[i], rows.size());
+  on_room(rows.size());
+}
+
+void StageRun::on_room(std::size_t size) {
+  for (std::size_t i = 0; i < stage_.columns.size(); ++i) frame_.bind(i, room_[i]);
+  frame_.run(size);
+}
+
+Columns whole_outputs(const Stage& stage, const Columns& columns, const Numbers& numbers,
+                      std::size_t rows, std::size_t count) {
+  Columns outputs(count);
+  for (std::vector<double>& output : outputs) output.resize(rows + expr::simd_padding);
+  StageRun run(stage, numbers, std::min(rows, expr::batch_rows));
+  for (std::size_t first = 0; first < rows; first += expr::batch_rows) {
+    const std::size_t size = std::min(expr::batch_rows, rows - first);
+    run.on_rows_from(columns, first, size);
+    for (std::size_t c = 0; c < count; ++c) std::copy_n(run.output(c), size, &outputs[c][first]);
+  }
+  return outputs;
+}
+
+Stage stage_from(const expr::Graph& graph, std::span<const NodeId> outputs,
+                 std::span<const NodeId> columns, std::span<const NodeId> numbers) {
+  std::vector<bool> is_given(graph.size());
+  for (const auto given : {columns, numbers}) {
+    for (const NodeId id : given) is_given[id] = true;
+  }
+  const std::vector<NodeId> needed =
+      graph.closure(outputs, [&](NodeId id) -> bool { return is_given[id]; });
+  std::vector<NodeId> inputs;
+  const auto take_needed = [&](std::span<const NodeId> given) {
+    std::vector<std::size_t> places;
+    for (std::size_t place = 0; place < given.size(); ++place) {
+      if (!std::ranges::binary_search(needed, given[place])) continue;
+      places.push_back(place);
+      inputs.push_back(given[place]);
+    }
+    return places;
+  };
+  Stage stage;
+  stage.columns = take_needed(columns);
+  stage.numbers = take_needed(numbers);
+  stage.routine = expr::Routine(graph, inputs, outputs);
+  return stage;
+}
+
+Staging::Staging(const expr::Graph& graph, std::span<const NodeId> roots, std::size_t first_input)
+    : graph_(graph) {
   constexpr double few = 16;
   const expr::ParameterSet problem_set = ~expr::ParameterSet() << first_input;
   const auto of_problem = [&](NodeId id) {
     return graph[id].reads.any() && (graph[id].reads & ~problem_set).none();
   };
   std::vector<bool> changes(graph.size());
-  for (const NodeId id : graph.closure(outputs)) {
+  for (const NodeId id : graph.closure(roots)) {
     const expr::Node& node = graph[id];
     changes[id] =
         of_problem(id)
@@ -26,110 +91,54 @@ StagedColumns::StagedColumns(const expr::Graph& graph, std::span<const NodeId> o
             : std::ranges::any_of(node.operands, [&](NodeId operand) { return changes[operand]; });
   }
 
-  std::vector<NodeId> numbers;
-  // Returns the stage's column inputs.
-  const auto make = [&](Stage& stage, std::span<const NodeId> results,
-                        const std::function<bool(NodeId)>& is_column, bool uses_numbers) {
-    const auto is_number = [&](NodeId id) {
-      return uses_numbers && of_problem(id) && is_carriable(graph[id]);
-    };
+  const auto is_number = [&](NodeId id) { return of_problem(id) && is_carriable(graph[id]); };
+  // Lists the numbers that `outputs` need, and returns the columns.
+  const auto columns_under = [&](std::span<const NodeId> outputs, const auto& is_column) {
     std::vector<NodeId> columns;
-    std::vector<NodeId> inputs;
     for (const NodeId id :
-         graph.closure(results, [&](NodeId n) { return is_number(n) || is_column(n); })) {
-      if (is_number(id)) {
-        inputs.push_back(id);
-        stage.numbers.push_back(numbers.size());
-        numbers.push_back(id);
-      } else if (is_column(id)) {
-        stage.columns.push_back(graph[id].op == expr::Op::index && &stage != &per_row_
-                                    ? graph[id].payload
-                                    : columns.size());
-        columns.push_back(id);
-      }
+         graph.closure(outputs, [&](NodeId n) { return is_number(n) || is_column(n); })) {
+      if (is_number(id) && std::ranges::count(number_nodes_, id) == 0) number_nodes_.push_back(id);
+      if (!is_number(id) && is_column(id)) columns.push_back(id);
     }
-    inputs.insert(inputs.begin(), columns.begin(), columns.end());
-    stage.routine = expr::Routine(graph, inputs, results);
     return columns;
   };
   const auto is_index = [&](NodeId id) { return graph[id].op == expr::Op::index; };
-  const std::vector<NodeId> kept = make(
-      per_row_, outputs, [&](NodeId id) { return !changes[id] && is_carriable(graph[id]); }, true);
-  make(kept_, kept, is_index, true);
-  make(per_problem_, numbers, is_index, false);
-  for (std::size_t& column : per_problem_.columns) column -= first_input;
-  number_count_ = numbers.size();
+  column_nodes_ =
+      columns_under(roots, [&](NodeId id) { return !changes[id] && is_carriable(graph[id]); });
+
+  const std::vector<NodeId> indices = columns_under(column_nodes_, is_index);
+  to_columns_ = stage_from(graph, column_nodes_, indices, number_nodes_);
+  for (std::size_t& column : to_columns_.columns) column = graph[indices[column]].payload;
+
+  std::vector<NodeId> values = graph.closure(number_nodes_);
+  std::erase_if(values, std::not_fn(is_index));
+  to_numbers_ = stage_from(graph, number_nodes_, {}, values);
+  for (std::size_t& number : to_numbers_.numbers)
+    number = graph[values[number]].payload - first_input;
 }
 
-void StagedColumns::run_stage(const Stage& stage, const Columns& columns,
-                              const std::vector<double>& numbers, std::size_t rows,
-                              const std::int64_t* chosen, const Visit& visit) {
-  // Vector kernels read past the last row, into the padding.
-  TUNE_ASSERT(chosen != nullptr || columns.empty() ||
-              columns[0].size() >= rows + expr::simd_padding);
-  expr::Frame frame(stage.routine);
-  const std::size_t first_number = stage.columns.size();
-  expr::Scratch<double> room(first_number + stage.numbers.size());
-  for (std::size_t i = 0; i < stage.numbers.size(); ++i) {
-    frame.bind_constant(first_number + i, numbers[stage.numbers[i]], room[first_number + i],
-                        std::min(rows, expr::batch_rows));
-  }
-  for (std::size_t first = 0; first < rows; first += expr::batch_rows) {
-    const std::size_t size = std::min(expr::batch_rows, rows - first);
-    for (std::size_t i = 0; i < first_number; ++i) {
-      const double* column = columns[stage.columns[i]].data();
-      if (chosen != nullptr) expr::gather(column, chosen + first, room[i], size);
-      frame.bind(i, chosen != nullptr ? room[i] : column + first);
-    }
-    frame.run(size);
-    visit(frame, first, size);
-  }
+Stage Staging::stage_for(std::span<const NodeId> outputs) const {
+  return stage_from(graph_, outputs, column_nodes_, number_nodes_);
 }
 
-std::vector<double> StagedColumns::numbers_of(std::span<const double> problem) const {
-  std::vector<double> numbers(number_count_);
-  if (numbers.empty()) return numbers;
-  expr::Frame frame(per_problem_.routine);
-  expr::Scratch<double> room(per_problem_.columns.size());
-  for (std::size_t i = 0; i < per_problem_.columns.size(); ++i)
-    frame.bind_constant(i, problem[per_problem_.columns[i]], room[i], 1);
-  frame.run(1);
-  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = frame.output(i)[0];
+Numbers Staging::numbers_of(const Numbers& problem) const {
+  StageRun run(to_numbers_, problem, 1);
+  run.on_room(1);
+  Numbers numbers(number_nodes_.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = run.output(i)[0];
   return numbers;
 }
 
-std::shared_ptr<const StagedColumns::Columns> StagedColumns::kept_for(
-    const std::vector<double>& numbers) const {
-  constexpr std::size_t most_kept_cells = 1 << 21;
-  std::vector<double> key;
-  for (const std::size_t i : kept_.numbers)
+Numbers Staging::key_of(const Numbers& numbers) const {
+  Numbers key;
+  for (const std::size_t i : to_columns_.numbers)
     key.push_back(std::isnan(numbers[i]) ? HUGE_VAL : numbers[i]);
-  const std::scoped_lock lock(mutex_);
-  if (const auto found = kept_columns_.find(key); found != kept_columns_.end())
-    return found->second;
-  auto columns = std::make_shared<Columns>(per_row_.columns.size(),
-                                           std::vector<double>(row_count_ + expr::simd_padding));
-  if (!columns->empty()) {
-    run_stage(kept_, *rows_, numbers, row_count_, nullptr,
-              [&](const expr::Frame& frame, std::size_t first, std::size_t size) {
-                for (std::size_t c = 0; c < columns->size(); ++c)
-                  std::copy_n(frame.output(c), size, &(*columns)[c][first]);
-              });
-  }
-  if (kept_columns_.size() * columns->size() * (row_count_ + expr::batch_rows) > most_kept_cells)
-    kept_columns_.clear();
-  return kept_columns_[key] = columns;
+  return key;
 }
 
-void StagedColumns::run(std::span<const double> problem, const Visit& visit) const {
-  const std::vector<double> numbers = numbers_of(problem);
-  run_stage(per_row_, *kept_for(numbers), numbers, row_count_, nullptr, visit);
-}
-
-void StagedColumns::run_on(std::span<const double> problem, std::span<const std::int64_t> chosen,
-                           const Visit& visit) const {
-  const std::vector<double> numbers = numbers_of(problem);
-  run_stage(per_row_, *kept_for(numbers), numbers, chosen.size(), chosen.data(), visit);
+Columns Staging::columns_for(const Numbers& numbers, const Columns& indices,
+                             std::size_t rows) const {
+  return whole_outputs(to_columns_, indices, numbers, rows, column_nodes_.size());
 }
 
 }  // namespace tune::ranking
