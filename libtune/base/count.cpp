@@ -42,13 +42,30 @@ std::optional<std::uint64_t> Count::to_uint64() const {
   return high_.empty() ? std::optional(low_) : std::nullopt;
 }
 
-double Count::to_double() const { return static_cast<double>(to_wide(*this)); }
+double Count::to_double() const {
+  return high_.empty() ? static_cast<double>(low_) : static_cast<double>(to_wide(*this));
+}
 
-Count operator+(const Count& a, const Count& b) { return to_count(to_wide(a) + to_wide(b)); }
-Count operator-(const Count& a, const Count& b) { return to_count(to_wide(a) - to_wide(b)); }
-Count operator*(const Count& a, const Count& b) { return to_count(to_wide(a) * to_wide(b)); }
+Count operator+(const Count& a, const Count& b) {
+  std::uint64_t sum = 0;
+  if (a.high_.empty() && b.high_.empty() && !__builtin_add_overflow(a.low_, b.low_, &sum))
+    return sum;
+  return to_count(to_wide(a) + to_wide(b));
+}
+
+Count operator-(const Count& a, const Count& b) {
+  return a.high_.empty() ? Count(a.low_ - b.low_) : to_count(to_wide(a) - to_wide(b));
+}
+
+Count operator*(const Count& a, const Count& b) {
+  std::uint64_t product = 0;
+  if (a.high_.empty() && b.high_.empty() && !__builtin_mul_overflow(a.low_, b.low_, &product))
+    return product;
+  return to_count(to_wide(a) * to_wide(b));
+}
 
 std::strong_ordering operator<=>(const Count& a, const Count& b) {
+  if (a.high_.empty() && b.high_.empty()) return a.low_ <=> b.low_;
   return to_wide(a).compare(to_wide(b)) <=> 0;
 }
 

@@ -3,6 +3,7 @@
 #include <libtune/base/error.hpp>
 #include <libtune/device/schema.hpp>
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,13 +14,15 @@ namespace tune {
 
 NamedValues device_facts(const Device& device) {
   NamedValues facts{{"device.id", device.id}, {"device.architecture", device.architecture.name}};
+  constexpr std::size_t usual_count = 96;
+  facts.reserve(usual_count);
   const std::string& name = device.architecture.name;
   facts.push_back({"device.capability", name.starts_with("sm_") ? parse_value(name.substr(3)) : 0});
   facts.push_back({"device.vendor", device.architecture.vendor});
   const auto add = [&]<class Member>(const Key& key, const Member& member) {
     if constexpr (std::is_arithmetic_v<Member>) {
       if (member != 0 || !key.may_be_unknown())
-        facts.push_back({"device." + std::string(key.name), member});
+        facts.push_back({fmt::format(FMT_COMPILE("device.{}"), key.name), member});
     }
   };
   for_each_architecture_field(device.architecture, add);

@@ -8,7 +8,8 @@ namespace tune::expr {
 /// formula is folded, shared, hoisted and vectorised together with the user's expressions.
 class Formula {
  public:
-  Formula(Graph& graph, NodeId id) : graph_(&graph), id_(graph.apply(Op::to_float, id)) {}
+  Formula(Graph& graph, NodeId id)
+      : graph_(&graph), id_(graph[id].range.is_real() ? id : graph.apply(Op::to_float, id)) {}
 
   [[nodiscard]] NodeId id() const { return id_; }
   [[nodiscard]] Graph& graph() const { return *graph_; }

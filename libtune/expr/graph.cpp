@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace tune::expr {
@@ -32,7 +33,16 @@ std::size_t Graph::SignatureHash::operator()(const Signature& signature) const {
   return hash;
 }
 
-NodeId Graph::add(Node node) {
+Graph::Graph() {
+  // A small spec with its model fits, and growing takes as long as building it.
+  constexpr std::size_t usual_nodes = 512;
+  nodes_.reserve(usual_nodes);
+  known_.reserve(usual_nodes);
+  constants_.reserve(usual_nodes / 8);
+  known_constants_.reserve(usual_nodes / 8);
+}
+
+NodeId Graph::add(Node&& node) {
   if (nodes_.size() >= limits::expression_nodes) {
     throw Error(fmt::format("the expressions are past the limit of {} operations in all",
                             limits::expression_nodes));
@@ -104,10 +114,9 @@ NodeId Graph::simplified(Op op, NodeId a, NodeId b, NodeId c, const ValueRange& 
   }
   const ValueRange& left = nodes_[a].range;
   if (b == none) {
-    const bool real = !left.may_be_integer && !left.may_be_text;
     const bool integer = !left.may_be_real && !left.may_be_text;
     const bool rounding = op == Op::floor || op == Op::ceil || op == Op::round;
-    const bool same = (op == Op::to_float && real) || (op == Op::to_int && integer) ||
+    const bool same = (op == Op::to_float && left.is_real()) || (op == Op::to_int && integer) ||
                       (rounding && left.whole && !left.may_be_text);
     return same ? a : none;
   }
@@ -154,11 +163,9 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b, NodeId c) {
     const ValueRange range = infer(op, first.range, second.range, third.range);
     id = simplified(op, a, b, c, range);
     if (id == none) {
-      Operands operands;
-      for (const NodeId operand : {a, b, c}) {
-        if (operand != none) operands.push_back(operand);
-      }
-      id = add({.op = op, .operands = std::move(operands), .range = range});
+      const std::size_t count = b == none ? 1 : c == none ? 2 : 3;
+      id = add(
+          {.op = op, .operands = Operands(&signature[1], &signature[1] + count), .range = range});
     }
   }
   known_.emplace(signature, id);
@@ -167,20 +174,24 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b, NodeId c) {
 
 std::vector<NodeId> Graph::closure(std::span<const NodeId> roots,
                                    const std::function<bool(NodeId)>& is_leaf) const {
-  std::vector<bool> seen(nodes_.size());
-  std::vector<NodeId> found;
-  found.reserve(32);
-  const auto visit = [&](NodeId id) {
-    if (!seen[id]) found.push_back(id);
-    seen[id] = true;
+  // A bit for each node. Operands have lower ids, so one pass from the top finds them all.
+  constexpr NodeId word_bits = 64;
+  boost::container::small_vector<std::uint64_t, 32> waiting(nodes_.size() / word_bits + 1);
+  const auto add = [words = waiting.data()](NodeId id) {
+    words[id / word_bits] |= std::uint64_t{1} << id % word_bits;
   };
-  for (const NodeId root : roots) visit(root);
-  for (std::size_t i = 0; i < found.size(); ++i) {  // it grows
-    if (is_leaf && is_leaf(found[i])) continue;
-    for (const NodeId operand : nodes_[found[i]].operands) visit(operand);
+  for (const NodeId root : roots) add(root);
+  boost::container::small_vector<NodeId, 256> found;
+  for (auto word = static_cast<NodeId>(waiting.size()); word-- > 0;) {
+    while (waiting[word] != 0) {
+      const NodeId bit = static_cast<NodeId>(std::bit_width(waiting[word])) - 1;
+      waiting[word] ^= std::uint64_t{1} << bit;
+      const NodeId id = found.emplace_back(word * word_bits + bit);
+      if (is_leaf && is_leaf(id)) continue;
+      for (const NodeId operand : nodes_[id].operands) add(operand);
+    }
   }
-  std::ranges::sort(found);
-  return found;
+  return {found.rbegin(), found.rend()};
 }
 
 Scalar Graph::evaluate(const Node& node, const std::array<const Scalar*, 3>& operands) const {

@@ -44,6 +44,8 @@ struct Node {
 /// Every expression of a job, with equal subexpressions shared and constants folded.
 class Graph {
  public:
+  Graph();
+
   NodeId constant(const Scalar& scalar);
   /// A parameter with one value is that constant, so nothing is said to read it.
   NodeId parameter(std::size_t number, std::shared_ptr<const std::vector<Value>> values);
@@ -97,7 +99,7 @@ class Graph {
     std::vector<Slope> slopes;
   };
 
-  NodeId add(Node node);
+  NodeId add(Node&& node);
   NodeId simplified(Op op, NodeId a, NodeId b, NodeId c, const ValueRange& range);
 
   std::vector<Node> nodes_;

@@ -50,11 +50,11 @@ class Routine {
   };
   struct Call {
     ColumnFunction function;
-    std::vector<std::uint32_t> operands;
+    Operands operands;  // slots
   };
   struct Constant {
     std::uint32_t slot = 0;
-    std::vector<double> rows;
+    std::uint32_t first_row = 0;  // in constant_rows_
   };
 
   struct Fusing;
@@ -63,13 +63,16 @@ class Routine {
   [[nodiscard]] const FusedCode* fused_after(std::size_t rows) const;
 
   // A slot is an input, a constant or a temporary.
+  template <class T>
+  using Few = boost::container::small_vector<T, 8>;
   std::uint32_t slot_count_ = 0;
-  std::vector<bool> read_whole_;  // by slot: a call or the caller reads it, and not just kernels
-  std::vector<Constant> constants_;
-  std::vector<std::uint32_t> temporaries_;
+  Few<bool> read_whole_;  // by input: a call or the caller reads it, and not just kernels
+  Few<Constant> constants_;
+  std::vector<double> constant_rows_;
+  Few<std::uint32_t> temporaries_;
   std::vector<Instruction> instructions_;
   std::vector<Call> calls_;
-  std::vector<std::uint32_t> outputs_;
+  Few<std::uint32_t> outputs_;
   std::shared_ptr<Fusing> fusing_;
 };
 
@@ -80,7 +83,10 @@ class Frame {
 
   void bind(std::size_t input, const double* column) { slots_[input] = {column}; }
   /// The same value in each of `size` rows. `room` is a column that the frame may write it to.
-  void bind_constant(std::size_t input, double value, double* room, std::size_t size);
+  void bind_constant(std::size_t input, double value, double* room, std::size_t size) {
+    kernels_.repeat(value, room, std::max(routine_.read_whole_[input] ? size : 0, simd_padding));
+    slots_[input] = {room, 0};
+  }
   /// At most `batch_rows`.
   void run(std::size_t size);
   [[nodiscard]] const double* output(std::size_t index) const {
@@ -93,8 +99,7 @@ class Frame {
   const Routine& routine_;
   const SimdKernels& kernels_ = simd_kernels();
   Scratch<double> temporaries_;
-  std::vector<Operand> slots_;
-  std::vector<const double*> arguments_;
+  boost::container::small_vector<Operand, 16> slots_;
 };
 
 /// Value indices of some parameters, a column for each.

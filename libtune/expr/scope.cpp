@@ -12,6 +12,8 @@ namespace tune::expr {
 
 using Kind = Syntax::Kind;
 
+constexpr std::string_view device_prefix = "device.";
+
 Scope::Entry& Scope::add(const std::string& name, const SourcePosition& position) {
   const auto [entry, added] = names_.try_emplace(name);
   if (!added) throw Error(position, quote(name) + " is defined twice");
@@ -20,6 +22,13 @@ Scope::Entry& Scope::add(const std::string& name, const SourcePosition& position
 
 void Scope::define(const std::string& name, const Value& value) {
   add(name, {}).term = constant(value);
+}
+
+void Scope::define_facts(NamedValues facts) {
+  for (const auto& [name, value] : facts) {
+    if (!name.starts_with(device_prefix)) define(name, value);
+  }
+  device_facts_ = std::make_shared<const NamedValues>(std::move(facts));
 }
 
 void Scope::define(const NamedExpression& definition) {
@@ -81,7 +90,24 @@ std::vector<Value> Scope::evaluate_list(const Expression& expression) {
 }
 
 void Scope::check_unused() {
-  for (const auto& [name, entry] : names_) look_up(name);
+  for (const auto& [name, entry] : names_) {
+    if (!entry.term) look_up(name);
+  }
+}
+
+Term Scope::built_in(const std::string& name) const {
+  if (const Value* fact = find_value(*device_facts_, name)) return constant(*fact);
+  // KTT's files spell booleans as C++ does.
+  if (name == "True" || name == "true") return constant(true);
+  if (name == "False" || name == "false") return constant(false);
+  const auto own = std::views::keys(names_);
+  std::vector<std::string> known(own.begin(), own.end());
+  if (name.starts_with(device_prefix)) {
+    known = names_of(*device_facts_);
+    std::ranges::sort(known);
+    if (known.empty()) throw TermError{quote(name) + " needs a device; give --device"};
+  }
+  throw TermError{"unknown name " + quote(name) + suggestion(name, known)};
 }
 
 Term Scope::look_up(const std::string& name) {
@@ -89,18 +115,7 @@ Term Scope::look_up(const std::string& name) {
     if (variable == name) return term;
   }
   const auto found = names_.find(name);
-  if (found == names_.end()) {
-    // KTT's files spell booleans as C++ does.
-    if (name == "True" || name == "true") return constant(true);
-    if (name == "False" || name == "false") return constant(false);
-    const bool fact = name.starts_with("device.");
-    std::vector<std::string> known;
-    for (const auto& other : std::views::keys(names_)) {
-      if (other.starts_with("device.") == fact) known.push_back(other);
-    }
-    if (fact && known.empty()) throw TermError{quote(name) + " needs a device; give --device"};
-    throw TermError{"unknown name " + quote(name) + suggestion(name, known)};
-  }
+  if (found == names_.end()) return built_in(name);
   Entry& entry = found->second;
   if (entry.term) return *entry.term;
   if (!entry.definition)
@@ -197,7 +212,7 @@ Term Scope::lower_kind(const Syntax& syntax) {
     case Kind::unary: return terms_.unary(parts[0].text(), lower(parts[1]));
     case Kind::binary: {
       Term left = lower(parts[0]);
-      const std::string& symbol = parts[1].text();
+      const std::string_view symbol = parts[1].text();
       if ((symbol == "and" || symbol == "or") && known_truth(left) == (symbol == "or")) return left;
       return terms_.binary(symbol, left, lower(parts[2]));
     }

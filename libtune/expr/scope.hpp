@@ -17,6 +17,8 @@ class Scope {
  public:
   /// These throw if the name is taken, or is not one that an expression could use.
   void define(const std::string& name, const Value& value);
+  /// The same for many, of which few are going to be used. It may be called only once.
+  void define_facts(NamedValues facts);
   /// Compiled on first use, so definitions may come in any order.
   void define(const NamedExpression& definition);
   /// Reserves a parameter's name until `bind` gives it its node.
@@ -57,6 +59,7 @@ class Scope {
 
   Term lower_kind(const Syntax& syntax);
   Term look_up(const std::string& name);
+  [[nodiscard]] Term built_in(const std::string& name) const;
   Term lower_comparison(std::span<const Syntax> chain);
   Term lower_list(const Syntax& syntax);
   std::vector<Term> lower_all(std::span<const Syntax> items);
@@ -65,6 +68,8 @@ class Scope {
 
   Terms terms_;
   std::map<std::string, Entry, std::less<>> names_;
+  /// Those that start with "device.", as no other name can.
+  std::shared_ptr<const NamedValues> device_facts_ = std::make_shared<const NamedValues>();
   std::vector<std::pair<std::string, Term>> loop_variables_;
   std::size_t depth_ = 0;
 };

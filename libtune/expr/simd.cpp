@@ -96,9 +96,12 @@ void map_floats(Operand a, Operand b, const Operand& /*c*/, double* out, std::si
 
 template <Op... Operations>
 SimdFunction find_among(Op op) {
-  SimdFunction found = nullptr;
-  ((found = op == Operations ? &map<Operations> : found), ...);
-  return found;
+  static constexpr auto by_op = [] {
+    std::array<SimdFunction, static_cast<std::size_t>(Op::select) + 1> table{};
+    ((table[static_cast<std::size_t>(Operations)] = &map<Operations>), ...);
+    return table;
+  }();
+  return by_op[static_cast<std::size_t>(op)];
 }
 
 SimdFunction operation(Op op, bool small_whole) {

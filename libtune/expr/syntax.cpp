@@ -4,6 +4,7 @@
 #include <libtune/base/text.hpp>
 
 #include <fmt/format.h>
+#include <boost/container/small_vector.hpp>
 #include <tao/pegtl.hpp>
 #include <tao/pegtl/contrib/limit_depth.hpp>
 
@@ -62,7 +63,10 @@ struct disjunction;
 struct factor;
 
 struct comma : sign<','> {};
-struct item : seq<expression, opt<make<Kind::pair, 2, sign<':'>, must<expression>>>> {};
+// Most items are plain integers, which need not go down through every level of precedence.
+struct plain_item : seq<at<rep_min_max<1, 18, digit>, one<',', ']'>>, plus<digit>> {};
+struct item
+    : sor<plain_item, seq<expression, opt<make<Kind::pair, 2, sign<':'>, must<expression>>>>> {};
 struct for_clause
     : make<Kind::for_clause, 2, token<kw_for>, must<token<name>, token<kw_in>, disjunction>> {};
 struct if_clause : make<Kind::if_clause, 1, token<kw_if>, must<disjunction>> {};
@@ -108,10 +112,15 @@ struct State {
   };
 
   const Expression& source;
-  std::vector<Syntax> stack{};
-  std::vector<Mark> marks{};
+  boost::container::small_vector<Syntax, 16> stack{};
+  boost::container::small_vector<Mark, 8> marks{};
 
-  void push(Kind kind, Value value) { stack.push_back({.kind = kind, .value = std::move(value)}); }
+  template <class Held>
+  void push(Kind kind, Held&& value) {
+    Syntax& node = stack.emplace_back();
+    node.kind = kind;
+    node.value = std::forward<Held>(value);
+  }
 
   void join(Kind kind, std::size_t size) {
     const auto first = stack.end() - static_cast<std::ptrdiff_t>(size);
@@ -184,6 +193,14 @@ template <>
 struct Action<grammar::number> {
   static void apply(const auto& in, State& state) {
     state.push(Kind::literal, number_value(in.string(), state.source));
+  }
+};
+template <>
+struct Action<grammar::plain_item> {
+  static void apply(const auto& in, State& state) {
+    std::int64_t integer = 0;
+    std::from_chars(in.begin(), in.end(), integer);
+    state.push(Kind::literal, integer);
   }
 };
 template <>

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 #include <ranges>
 
 namespace tune::expr {
@@ -101,7 +101,7 @@ Term Terms::select(const Term& condition, const Term& if_true, const Term& if_fa
   return from_node(graph.apply(Op::select, std::get<NodeId>(condition), first, node(if_false)));
 }
 
-Term Terms::unary(const std::string& symbol, const Term& a) {
+Term Terms::unary(std::string_view symbol, const Term& a) {
   if (symbol == "not") return select(a, constant(false), constant(true));
   if (symbol == "~") return apply(Op::bit_xor, a, constant(-1));
   return apply(Op::multiply, a, constant(symbol == "-" ? -1 : 1));
@@ -129,7 +129,7 @@ Term Terms::contains(const Term& container, const Term& item) {
   return failing_with(*list, found);
 }
 
-Term Terms::on_lists(const std::string& symbol, const Term& a, const Term& b) {
+Term Terms::on_lists(std::string_view symbol, const Term& a, const Term& b) {
   std::vector<const List*> parts;
   if (symbol == "+") {
     parts = {&require_list(a), &require_list(b)};
@@ -155,20 +155,33 @@ Term Terms::on_lists(const std::string& symbol, const Term& a, const Term& b) {
   return make_list(std::move(items));
 }
 
-Term Terms::binary(const std::string& symbol, const Term& a, const Term& b) {
-  static const std::map<std::string, Op, std::less<>> operators{
-      {"+", Op::add},         {"-", Op::subtract},      {"*", Op::multiply},
-      {"/", Op::divide},      {"//", Op::floor_divide}, {"%", Op::modulo},
-      {"**", Op::power},      {"&", Op::bit_and},       {"|", Op::bit_or},
-      {"^", Op::bit_xor},     {"<<", Op::shift_left},   {">>", Op::shift_right},
-      {"<", Op::less},        {"<=", Op::less_equal},   {">", Op::less},
-      {">=", Op::less_equal}, {"==", Op::equal},        {"!=", Op::not_equal}};
+Term Terms::binary(std::string_view symbol, const Term& a, const Term& b) {
+  constexpr auto operators =
+      std::to_array<std::pair<std::string_view, Op>>({{"*", Op::multiply},
+                                                      {"+", Op::add},
+                                                      {"-", Op::subtract},
+                                                      {"/", Op::divide},
+                                                      {"//", Op::floor_divide},
+                                                      {"%", Op::modulo},
+                                                      {"<", Op::less},
+                                                      {"<=", Op::less_equal},
+                                                      {">", Op::less},
+                                                      {">=", Op::less_equal},
+                                                      {"==", Op::equal},
+                                                      {"!=", Op::not_equal},
+                                                      {"**", Op::power},
+                                                      {"&", Op::bit_and},
+                                                      {"|", Op::bit_or},
+                                                      {"^", Op::bit_xor},
+                                                      {"<<", Op::shift_left},
+                                                      {">>", Op::shift_right}});
   if (symbol == "and") return select(a, b, a);
   if (symbol == "or") return select(a, a, b);
   if (symbol == "in") return contains(b, a);
   if (symbol.starts_with("not")) return unary("not", contains(b, a));
   if (as_list(a) != nullptr || as_list(b) != nullptr) return on_lists(symbol, a, b);
-  const Op op = operators.at(symbol);
+  const Op op =
+      std::ranges::find(operators, symbol, &std::pair<std::string_view, Op>::first)->second;
   return symbol == ">" || symbol == ">=" ? apply(op, b, a) : apply(op, a, b);
 }
 

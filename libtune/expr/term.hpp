@@ -34,8 +34,8 @@ class Terms {
   Term apply(Op op, const Term& a, const Term& b);
   Term select(const Term& condition, const Term& if_true, const Term& if_false);
 
-  Term unary(const std::string& symbol, const Term& a);
-  Term binary(const std::string& symbol, const Term& a, const Term& b);
+  Term unary(std::string_view symbol, const Term& a);
+  Term binary(std::string_view symbol, const Term& a, const Term& b);
   Term subscript(const Term& container, const Term& key);
 
   /// Counts work towards the limit, so that no short expression can run for long.
@@ -45,7 +45,7 @@ class Terms {
  private:
   Term from_node(NodeId id);
   Term contains(const Term& container, const Term& item);
-  Term on_lists(const std::string& symbol, const Term& a, const Term& b);
+  Term on_lists(std::string_view symbol, const Term& a, const Term& b);
   Term failing_with(const List& list, Term result);
 
   std::size_t steps_ = 0;

@@ -29,6 +29,7 @@ struct ValueRange {
   [[nodiscard]] bool small_whole() const {
     return !may_be_text && whole && magnitude() <= exact_integer_limit;
   }
+  [[nodiscard]] bool is_real() const { return !may_be_integer && !may_be_text; }
   [[nodiscard]] bool never_false() const { return !may_be_text && (low > 0 || high < 0); }
   [[nodiscard]] bool never_true() const { return !may_be_text && low == 0 && high == 0; }
 };

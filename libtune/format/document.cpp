@@ -3,6 +3,7 @@
 #include <libtune/base/limits.hpp>
 #include <libtune/base/text.hpp>
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,9 +14,10 @@ namespace tune {
 Field Field::member(const Document& item, std::size_t index) const {
   Field field(item, *file_);
   if (node_->kind == Document::Kind::list) {
-    field.path_ = fmt::format("{}[{}]", path_, index);
+    field.path_ = fmt::format(FMT_COMPILE("{}[{}]"), path_, index);
   } else {
-    field.path_ = path_.empty() ? field.key() : path_ + "." + field.key();
+    field.path_ =
+        path_.empty() ? field.key() : fmt::format(FMT_COMPILE("{}.{}"), path_, field.key());
   }
   return field;
 }
@@ -101,6 +103,7 @@ std::vector<Value> Field::values() const {
 
 NamedValues Field::named_values() const {
   NamedValues named;
+  named.reserve(node_->items.size());
   for (const Field& entry : entries()) named.push_back({entry.key(), entry.value()});
   return named;
 }

@@ -9,12 +9,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <unordered_map>
 
 namespace tune::space {
 namespace {
 
-using ValueIndex = std::unordered_map<Value, std::uint32_t>;
+using ValueIndex = boost::unordered_flat_map<Value, std::uint32_t, std::hash<Value>>;
 
 std::uint32_t index_of(const Value& value, Axis& axis, ValueIndex& known) {
   const auto [entry, added] =
@@ -24,12 +23,12 @@ std::uint32_t index_of(const Value& value, Axis& axis, ValueIndex& known) {
 }
 
 // A spreadsheet saves 32 as 32.0, and True as 1 or TRUE; each still means the listed value.
-Value as_listed(const Value& value, const ValueIndex& listed) {
+Value as_listed(const Value& value, const ValueIndex& listed, const Value& last_listed) {
   const std::optional<double> number = to_number(value);
   if (listed.contains(value) || !number) return value;
   if (std::abs(*number) <= expr::exact_integer_limit && std::floor(*number) == *number) {
     const Value integer = static_cast<std::int64_t>(*number);
-    if (listed.contains(integer) || std::holds_alternative<std::int64_t>(listed.begin()->first))
+    if (listed.contains(integer) || std::holds_alternative<std::int64_t>(last_listed))
       return integer;
   }
   if ((*number == 0 || *number == 1) && listed.contains(*number == 1)) return *number == 1;
@@ -79,18 +78,19 @@ void check_sizes(const SpaceDescription& description) {
 // Works out the value lists, and returns a variable for each that has a choice in it.
 std::vector<VariablePtr> bind_parameters(const SpaceDescription& description, Network& network) {
   auto axes = std::make_shared<Axes>();
+  axes->reserve(description.parameters.size());
   Variable table{description.only.columns.empty() ? 1 : description.only.columns[0].size()};
   std::vector<VariablePtr> variables;
   for (const Parameter& parameter : description.parameters) {
     const auto* expression = std::get_if<Expression>(&parameter.values);
     const std::size_t number = axes->size();
     Axis& axis = axes->emplace_back(Axis{parameter.name});
-    ValueIndex known;
-    for (const Value& value : expression != nullptr
-                                  ? network.scope.evaluate_list(*expression)
-                                  : std::get<std::vector<Value>>(parameter.values)) {
-      index_of(value, axis, known);
-    }
+    const std::vector<Value> written = expression != nullptr
+                                           ? network.scope.evaluate_list(*expression)
+                                           : std::get<std::vector<Value>>(parameter.values);
+    ValueIndex known(written.size());
+    axis.values.reserve(written.size());
+    for (const Value& value : written) index_of(value, axis, known);
     if (known.empty())
       throw Error(parameter.position, "the parameter " + quote(axis.name) + " has no values");
     const auto& names = description.only.names;
@@ -100,7 +100,7 @@ std::vector<VariablePtr> bind_parameters(const SpaceDescription& description, Ne
       const ValueIndex listed = known;
       for (const Value& value :
            description.only.columns[static_cast<std::size_t>(column - names.begin())]) {
-        indices.push_back(index_of(as_listed(value, listed), axis, known));
+        indices.push_back(index_of(as_listed(value, listed, written.back()), axis, known));
       }
     } else if (axis.values.size() > 1) {
       Variable variable{
@@ -157,11 +157,11 @@ void fail_on(const Expression& source, const std::string& cause, const Config& c
   fail(source, "it " + cause + (config.size() > 0 ? " for " + printable(to_string(config)) : ""));
 }
 
-Network build_network(const SpaceDescription& description, const NamedValues& facts,
-                      Monitor& monitor, std::span<const OpenValue> open) {
+Network build_network(const SpaceDescription& description, NamedValues facts, Monitor& monitor,
+                      std::span<const OpenValue> open) {
   check_sizes(description);
   Network network;
-  for (const auto& [name, value] : facts) network.scope.define(name, value);
+  network.scope.define_facts(std::move(facts));
   for (const auto& [name, value] : description.problem) network.scope.define(name, value);
   for (std::size_t i = 0; i < open.size(); ++i) {
     network.scope.bind(open[i].name,

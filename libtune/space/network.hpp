@@ -35,8 +35,8 @@ struct OpenValue {
 };
 
 /// Throws if an expression is faulty, or fails on a configuration that no constraint rejects.
-Network build_network(const SpaceDescription& description, const NamedValues& facts,
-                      Monitor& monitor, std::span<const OpenValue> open = {});
+Network build_network(const SpaceDescription& description, NamedValues facts, Monitor& monitor,
+                      std::span<const OpenValue> open = {});
 
 /// Throws an Error that names the expression and the configuration on which it went wrong.
 [[noreturn]] void fail_on(const Expression& source, const std::string& cause, const Config& config);

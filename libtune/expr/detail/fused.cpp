@@ -99,8 +99,9 @@ class Fuser : private Xbyak::CodeGenerator {
   // rdi has the slots, rsi the temporaries and rcx the offset of the row, in bytes. For an input it
   // sets rax, so the address is good until the next.
   Xbyak::Address address_of(std::uint32_t slot, std::size_t side) {
-    if (const Routine::Constant* constant = constant_in(slot)) return number(constant->rows[0]);
-    const std::vector<std::uint32_t>& temporaries = routine_.temporaries_;
+    if (const Routine::Constant* constant = constant_in(slot))
+      return number(routine_.constant_rows_[constant->first_row]);
+    const auto& temporaries = routine_.temporaries_;
     if (const auto found = std::ranges::find(temporaries, slot); found != temporaries.end()) {
       const auto column = static_cast<std::size_t>(found - temporaries.begin());
       return ptr[rsi + rcx + column * column_stride * sizeof(double) + side * vector_bytes()];
