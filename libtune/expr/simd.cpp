@@ -162,6 +162,17 @@ void repeat(T value, T* out, std::size_t size) {
     hn::StoreU(hn::Set(lanes, value), lanes, out + i);
 }
 
+HWY_INLINE hn::Vec<Rows> load_positions(const std::uint8_t* positions) {
+  return hn::PromoteTo(
+      Rows(), hn::PromoteTo(Narrow(), hn::LoadU(hn::Rebind<std::uint8_t, Reals>(), positions)));
+}
+
+void widen_positions(const std::uint8_t* positions, std::int64_t first, std::int64_t* out,
+                     std::size_t size) {
+  for (std::size_t i = 0; i < size; i += hn::Lanes(reals))
+    hn::StoreU(hn::Add(load_positions(positions + i), hn::Set(Rows(), first)), Rows(), out + i);
+}
+
 void spread(const double* source, const std::int64_t* rows, double* out, std::size_t size) {
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
     const std::int64_t first = rows[i];
@@ -186,30 +197,16 @@ constexpr auto set_bits = [] {
 // Lists the rows for which `keep_from(row)`, a mask over the vector that starts there, is set.
 template <class KeepFrom>
 HWY_INLINE std::size_t select_rows(std::int64_t* out, std::size_t size, KeepFrom keep_from) {
-  const hn::Rebind<std::uint8_t, Reals> bytes;
   std::size_t kept = 0;
   for (std::size_t i = 0; i < size; i += hn::Lanes(reals)) {
     std::array<std::uint8_t, 8> mask;
     hn::StoreMaskBits(reals, keep_from(i), mask.data());
-    const auto offsets =
-        hn::PromoteTo(Rows(), hn::PromoteTo(Narrow(), hn::LoadU(bytes, set_bits[mask[0]].data())));
+    const auto offsets = load_positions(set_bits[mask[0]].data());
     hn::StoreU(hn::Add(offsets, hn::Set(Rows(), static_cast<std::int64_t>(i))), Rows(), out + kept);
     kept += hwy::PopCount(mask[0]);
   }
   while (kept > 0 && static_cast<std::size_t>(out[kept - 1]) >= size) --kept;
   return kept;
-}
-
-std::size_t select_nonzero(const double* const* columns, std::size_t count, std::int64_t* rows,
-                           std::size_t size) {
-  const double* first = columns[0];
-  return select_rows(rows, size, [=](std::size_t i) HWY_ATTR {
-    auto zero = hn::Eq(hn::LoadU(reals, first + i), hn::Zero(reals));
-    for (std::size_t c = 1; c < count; ++c) {
-      zero = hn::Or(zero, hn::Eq(hn::LoadU(reals, columns[c] + i), hn::Zero(reals)));
-    }
-    return hn::Not(zero);
-  });
 }
 
 std::size_t select_at_most(const double* column, double limit, std::int64_t* rows,
@@ -262,10 +259,19 @@ void widen(const std::int32_t* column, double* out, std::size_t size) {
 }
 
 const SimdKernels* kernels() {
-  static constexpr SimdKernels table{&operation, &joined,         &finite,
-                                     &taint,     &repeat<double>, &repeat<std::int64_t>,
-                                     &spread,    &select_nonzero, &select_at_most,
-                                     &split_at,  &narrow,         &widen};
+  static constexpr SimdKernels table{&operation,
+                                     &joined,
+                                     &finite,
+                                     &taint,
+                                     &repeat<double>,
+                                     &repeat<std::int64_t>,
+                                     &widen_positions,
+                                     &spread,
+                                     
+                                     &select_at_most,
+                                     &split_at,
+                                     &narrow,
+                                     &widen};
   return &table;
 }
 

@@ -45,11 +45,11 @@ struct SimdKernels {
   SimdFunction taint;
   void (*repeat)(double value, double* out, std::size_t size);
   void (*repeat_index)(std::int64_t value, std::int64_t* out, std::size_t size);
+  /// out[i] = first + positions[i].
+  void (*widen_positions)(const std::uint8_t* positions, std::int64_t first, std::int64_t* out,
+                          std::size_t size);
   /// out[i] = source[rows[i]], where rows start anywhere and rise by 0 or 1.
   void (*spread)(const double* source, const std::int64_t* rows, double* out, std::size_t size);
-  /// Lists the rows in which no column is zero, and returns how many there are.
-  std::size_t (*select_nonzero)(const double* const* columns, std::size_t count, std::int64_t* rows,
-                                std::size_t size);
   /// Lists the rows in which the column is at most `limit`, and returns how many there are.
   std::size_t (*select_at_most)(const double* column, double limit, std::int64_t* rows,
                                 std::size_t size);

@@ -23,6 +23,10 @@ double candidates_per_parent(const Step& step, const Cursor* above, std::mt19937
   if (step.variable->rows == 0) return 0;
   Cursor cursor(step, above, above != nullptr ? above->below(step) : Range{0, step.variable->rows});
   const double pass = cursor.sample(random);
+  if (step.weights) {
+    const double weighing = candidates_per_parent(*step.weights, nullptr, random, once);
+    once += weighing;
+  }
   double below = 0;
   if (cursor.size() > 0) {
     for (const Step& fold : step.folds) {
@@ -118,8 +122,8 @@ void Cursor::take_columns(const expr::Frame& frame, std::size_t first_output) {
 
 void Cursor::decide_slice() {
   const std::optional<Step::Comparison>& comparison = step_.comparison;
-  // A waiver is the same for a whole slice only if that has one row.
-  if (!comparison || (comparison->waiver && !across_parents_)) {
+  // A waiver or a factor is the same for a whole slice only if that has one row.
+  if (!comparison || ((comparison->waiver || comparison->factor) && !across_parents_)) {
     if (!verdicts_.empty()) run_on_slice(step_.probe, probe_, probed_);
     slice_verdicts_ = verdicts_of_probe(probed_.size);
   } else if (comparison->waiver && step_.table[*comparison->waiver][probed_.first_row] != 0) {
@@ -129,6 +133,8 @@ void Cursor::decide_slice() {
     run_on_slice(comparison->sides, frame, probed_);
     sides_ = {frame.output(0), frame.output(1)};
     slice_verdicts_ = {probed_.size, sides_, comparison->op};
+    if (comparison->factor)
+      slice_verdicts_.factor = step_.table[*comparison->factor][probed_.first_row];
   }
 }
 
@@ -168,8 +174,7 @@ void Cursor::gather_pending() {
   std::int64_t* rows = lists_[batch_rows_list] + gathered_;
   const auto first_parent = static_cast<std::int64_t>(probed_.first_parent);
   if (across_parents_) {
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < taken; ++i) parents[i] = first_parent + selection[i];
+    kernels_.widen_positions(selection, first_parent, parents, taken);
     kernels_.repeat_index(static_cast<std::int64_t>(probed_.first_row), rows, taken);
   } else {
     const std::int64_t* slice_parents = probed_.parents;

@@ -17,12 +17,14 @@ struct SliceVerdicts {
   std::span<const double* const> columns{};
   /// `less`, `less_equal` or `equal`.
   std::optional<expr::Op> comparison{};
+  /// What the comparison's left column is multiplied by.
+  double factor = 1;
 
   /// A failure, which is NaN, rejects nothing.
   [[nodiscard]] bool passes(std::size_t i) const {
     if (!comparison)
       return std::ranges::none_of(columns, [i](const double* column) { return column[i] == 0; });
-    const double left = columns[0][i];
+    const double left = columns[0][i] * factor;
     const double right = columns[1][i];
     if (left < right) return comparison != expr::Op::equal;
     if (left == right) return comparison != expr::Op::less;
@@ -40,8 +42,8 @@ std::size_t list_passing(const SliceVerdicts& slice, SlicePositions& positions);
 using NarrowTally = TallyAlgebra<std::uint64_t>::Element;
 
 /// For a slice that is one row under many parents: for each candidate i that passes, adds `own`
-/// times `below[i]` to `sums[i]`. `own` is a single configuration, and without `below` it alone is
-/// added. These work in whole vectors, and return how many candidates that covers.
+/// times `below[i]` to `sums[i]`. Without `below`, `own` alone is added. These work in whole
+/// vectors, where those need not be multiplied, and return how many candidates that covers.
 std::size_t add_vectors(const SliceVerdicts& slice, std::uint64_t own, const std::uint64_t* below,
                         std::uint64_t* sums);
 std::size_t add_vectors(const SliceVerdicts& slice, const NarrowTally& own,

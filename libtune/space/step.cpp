@@ -35,8 +35,8 @@ struct Outside {
 
 class Compiler {
  public:
-  Compiler(const Graph& graph, std::span<const NodeId> outputs)
-      : graph_(graph), outputs_(outputs) {}
+  Compiler(const Graph& graph, std::span<const NodeId> outputs, Folds folds)
+      : graph_(graph), outputs_(outputs), folds_(folds) {}
 
   // `imports` collects the nodes that the step above must have as columns.
   Step compile(const Level& level, std::span<const Level> below, bool on_chain, Outside outside,
@@ -64,12 +64,23 @@ class Compiler {
     const auto add_cost = [&](const Step& child) {
       cost_below += child.context.empty() ? cost_per_parent(child) : look_up_cost;
     };
+    const bool may_weigh =
+        folds_ == Folds::may_become_weights && !on_chain && outside.all_rows * pass >= least_uses;
+    Level weights{level.variable};
     for (const Level& fold : level.folds) {
+      if (may_weigh && reads_only(fold, level.variable->parameter_set())) {
+        weights.folds.push_back(fold);
+        continue;
+      }
       Step& child = step.folds.emplace_back(compile(fold, {}, false, inside, wanted));
       choose_context(child, inside.all_rows, wanted);
       add_cost(child);
       parameters_[step.number].read |= parameters_[child.number].read;
       parameters_[step.number].bound |= parameters_[child.number].bound;
+    }
+    if (!weights.folds.empty()) {
+      std::vector<NodeId> none;
+      step.weights = std::make_unique<Step>(compile(weights, {}, false, {}, none));
     }
     if (!below.empty()) {
       step.next = std::make_unique<Step>(compile(below[0], below.subspan(1), true, inside, wanted));
@@ -93,11 +104,23 @@ class Compiler {
   // In vector operations for one row, as a step's cost is.
   static constexpr double look_up_cost = 16;
   static constexpr double lone_sum_cost = 8000;
+  // Of a sum that is kept.
+  static constexpr double least_uses = 4;
   // Fewer do not repay compiling a constraint twice.
   static constexpr double many_rows = 4 * expr::batch_rows;
 
   static double cost_per_parent(const Step& step) {
     return step.cost * static_cast<double>(step.variable->rows);
+  }
+
+  bool reads_only(const Level& level, ParameterSet bound) const {
+    bound |= level.variable->parameter_set();
+    const auto is_inside = [&](const Constraint& each) {
+      return (graph_[each.node].reads & ~bound).none();
+    };
+    return std::ranges::all_of(level.constraints, is_inside) &&
+           std::ranges::all_of(level.folds,
+                               [&](const Level& fold) { return reads_only(fold, bound); });
   }
 
   // Whether a node comes from a step's table or from the step above, and is not worked out in it.
@@ -119,7 +142,6 @@ class Compiler {
   // The sum for a new context is worked out alone, which costs far more than in a batch.
   void choose_context(Step& fold, double parents, std::vector<NodeId>& imports) {
     constexpr double most_contexts = 1 << 14;
-    constexpr double least_uses = 4;
     const ParameterSet outer = parameters_[fold.number].read & ~parameters_[fold.number].bound;
     const double saving = parents * (cost_per_parent(fold) - look_up_cost);
     if (outer.none() || parents < least_uses || saving < lone_sum_cost) return;
@@ -134,6 +156,21 @@ class Compiler {
       fold.context.push_back(
           {place_in(imports, index_node(p)), static_cast<std::size_t>(values_of(p))});
     });
+  }
+
+  // If `product` is one, with a factor from the step's table, it becomes the other factor.
+  std::optional<NodeId> take_own_factor(NodeId& product, const ParameterSet& own) const {
+    const expr::Node& node = graph_[product];
+    if (node.op != expr::Op::multiply || node.range.may_fail) return std::nullopt;
+    for (const std::size_t side : {0, 1}) {
+      const expr::Node& factor = graph_[node.operands[side]];
+      if (!expr::is_carriable(factor) || (factor.reads & ~own).any() ||
+          !graph_[node.operands[1 - side]].range.fits_doubles())
+        continue;
+      product = node.operands[1 - side];
+      return node.operands[side];
+    }
+    return std::nullopt;
   }
 
   std::optional<Step::Comparison> comparison(const Variable& variable, NodeId test,
@@ -152,13 +189,16 @@ class Compiler {
     std::vector<NodeId> sides(node.operands.begin(), node.operands.end());
     if (!std::ranges::all_of(sides, [&](NodeId id) { return graph_[id].range.fits_doubles(); }))
       return {};
+    const std::optional<NodeId> factor =
+        wanted.empty() ? take_own_factor(sides[0], own) : std::nullopt;
     const std::vector<NodeId> on_the_way =
         graph_.closure(sides, [&](NodeId id) { return is_input(id, own); });
     const bool has_body = !has_waiver && std::ranges::all_of(wanted, [&](NodeId id) {
-      return std::ranges::binary_search(on_the_way, id);
+      return is_input(id, own) || std::ranges::binary_search(on_the_way, id);
     });
     if (has_body) sides.insert(sides.end(), wanted.begin(), wanted.end());
-    Step::Comparison made{node.op, stage(variable, sides, tabled, imports), {}, has_body};
+    Step::Comparison made{node.op, stage(variable, sides, tabled, imports), {}, {}, has_body};
+    if (factor) made.factor = place_in(tabled, *factor);
     if (has_waiver) made.waiver = place_in(tabled, whole.operands[0]);
     return made;
   }
@@ -200,14 +240,15 @@ class Compiler {
 
   const Graph& graph_;
   std::span<const NodeId> outputs_;
+  Folds folds_;
   std::vector<FoldParameters> parameters_;  // by step
   std::vector<NodeId> index_nodes_;         // by parameter
 };
 
 }  // namespace
 
-Plan compile(const Graph& graph, const Chain& chain, std::span<const NodeId> outputs) {
-  Compiler compiler(graph, outputs);
+Plan compile(const Graph& graph, const Chain& chain, std::span<const NodeId> outputs, Folds folds) {
+  Compiler compiler(graph, outputs, folds);
   std::vector<NodeId> imports;
   Step root = chain.empty()
                   ? compiler.compile({}, {}, true, {}, imports)

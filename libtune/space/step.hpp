@@ -30,6 +30,8 @@ struct Step {
     Stage sides;
     /// For `own or left <= right`, the column of the table that has `own`.
     std::optional<std::size_t> waiver;
+    /// For `left * own <= right`, likewise. The first side is then `left` alone.
+    std::optional<std::size_t> factor;
     /// The body's outputs are worked out on the way to the sides, and are outputs after them.
     bool has_body = false;
   };
@@ -63,6 +65,9 @@ struct Step {
   std::vector<ContextPart> context;
   std::size_t context_count = 0;
 
+  /// Folds that read nothing but this step's variable are summed once for each of its rows, by a
+  /// step that has just those. Their sums are then part of the rows' own elements.
+  std::unique_ptr<Step> weights;
   std::vector<Step> folds;
   std::unique_ptr<Step> next;
   /// The estimated work for one candidate and all below it, in vector operations.
@@ -77,7 +82,10 @@ struct Plan {
   std::size_t step_count = 0;
 };
 
+enum class Folds : std::uint8_t { may_become_weights, stay };
+
 /// The columns of the chain's last step begin with `outputs`.
-Plan compile(const Graph& graph, const Chain& chain, std::span<const NodeId> outputs = {});
+Plan compile(const Graph& graph, const Chain& chain, std::span<const NodeId> outputs = {},
+             Folds folds = Folds::may_become_weights);
 
 }  // namespace tune::space

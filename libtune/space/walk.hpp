@@ -72,7 +72,10 @@ class Walk {
 
   Walk(const Graph& graph, const Chain& chain, const KeyLayout& layout, Monitor& monitor,
        std::span<const NodeId> outputs = {}, Stored stored = {}, Algebra algebra = {})
-      : plan_(compile(graph, chain, outputs)),
+      : Walk(compile(graph, chain, outputs), layout, monitor, std::move(stored), algebra) {}
+  Walk(Plan plan, const KeyLayout& layout, Monitor& monitor, Stored stored = {},
+       Algebra algebra = {})
+      : plan_(std::move(plan)),
         monitor_(monitor),
         algebra_(algebra),
         own_(plan_.step_count),
@@ -103,7 +106,13 @@ class Walk {
   }
 
   void in_pass(const std::function<void()>& pass) const {
-    monitor_.run_pass(pass, [this] { return estimate_candidates(plan_); });
+    const auto weighed_pass = [&] {
+      if constexpr (Algebra::can_fold) {
+        if (!std::exchange(is_weighed_, true)) apply_weights(plan_.root);
+      }
+      pass();
+    };
+    monitor_.run_pass(weighed_pass, [this] { return estimate_candidates(plan_); });
   }
   [[nodiscard]] const Step& root() const { return plan_.root; }
 
@@ -112,7 +121,7 @@ class Walk {
   // for.
   static constexpr double task_cost = 1e6;
 
-  // Each row's own element is then 1.
+  // Each row's own element is then 1, unless its step has weights.
   static constexpr bool counts_only = std::same_as<Algebra, CountAlgebra<Element>>;
 
   struct FoldRoom;
@@ -144,8 +153,21 @@ class Walk {
         own.push_back(Algebra::single(key));
       }
     }
+    if (step.weights) prepare(*step.weights, layout, stored);
     for (const Step& child : step.folds) prepare(child, layout, stored);
     if (step.next) prepare(*step.next, layout, stored);
+  }
+
+  void apply_weights(const Step& step) const {
+    for (const Step& child : step.folds) apply_weights(child);
+    if (step.next) apply_weights(*step.next);
+    if (!step.weights) return;
+    const Step& weights = *step.weights;
+    apply_weights(weights);
+    Element* own = own_[step.number].data();
+    Cursor cursor(weights, nullptr, {0, weights.variable->rows});
+    for (Below below; cursor.next(monitor_); own += cursor.size())
+      multiply(own, product_of_folds(weights, cursor, below), cursor.size());
   }
 
   [[nodiscard]] std::optional<std::size_t> split_point(const Step& step, Range range) const {
@@ -197,7 +219,7 @@ class Walk {
       const std::int64_t* rows = cursor.rows();
       if (cursor.is_slice()) {
         add_passing(algebra_, cursor.slice_verdicts(), own[cursor.slice_row()], below, parent_sums);
-      } else if (counts_only && below != nullptr) {
+      } else if (counts_only && below != nullptr && !step.weights) {
         add_to_parents(parent_sums, cursor, [=](std::size_t i) -> auto& { return below[i]; });
       } else if (below == nullptr) {
         add_to_parents(parent_sums, cursor, [=](std::size_t i) -> auto& { return own[rows[i]]; });
@@ -212,8 +234,7 @@ class Walk {
               std::unique_ptr<FoldRoom>& room) const {
     const std::size_t size = above.size();
     if (step.context.empty()) {
-      sums.clear();
-      sums.resize(size);
+      sums.assign(size, Element());
       return fold(step, above, above.below(step), Order::any, sums.data(), room);
     }
     sums.resize(size);
@@ -287,7 +308,8 @@ class Walk {
   Plan plan_;
   Monitor& monitor_;
   Algebra algebra_;
-  std::vector<std::vector<Element>> own_;          // by step, for each row of its variable
+  mutable bool is_weighed_ = false;
+  mutable std::vector<std::vector<Element>> own_;  // by step, for each row of its variable
   mutable std::vector<SumCache<Element>> caches_;  // by step
 };
 
