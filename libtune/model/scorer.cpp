@@ -95,6 +95,16 @@ Scorer::Scorer(expr::Scope& scope, const Kernel& kernel, const Device& device,
   if (resources.registers) blank_.registers_origin = Origin::declared;
   if (resources.static_shared_bytes || resources.dynamic_shared_bytes)
     blank_.shared_origin = Origin::declared;
+  settle_constant_details();
+}
+
+void Scorer::settle_constant_details() {
+  std::erase_if(details_, [&](const Detail& detail) {
+    const expr::Node& node = graph_[detail.node];
+    const bool is_constant = node.op == expr::Op::constant && !node.range.may_fail;
+    if (is_constant) detail.store(blank_, node.range.low);
+    return is_constant;
+  });
 }
 
 void Scorer::add_launch_details() {

@@ -64,6 +64,8 @@ class Scorer {
   };
 
   void add_launch_details();
+  /// They go into the blank estimate, and need no column.
+  void settle_constant_details();
   void complete(Estimate& estimate) const;
 
   const expr::Graph& graph_;

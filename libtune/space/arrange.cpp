@@ -29,8 +29,9 @@ template <class Members>
 class Arranger {
  public:
   Arranger(const Graph& graph, const Group& group, const ParameterSet& visited,
-           std::span<const NodeId> outputs)
+           std::span<const NodeId> outputs, bool tries_early_tests)
       : group_(group),
+        tries_early_tests_(tries_early_tests),
         neighbours_(group.variables.size()),
         constraints_of_(group.variables.size()),
         // Planning may take about a tenth of the time of the plainest search.
@@ -126,6 +127,12 @@ class Arranger {
     return order;
   }
 
+  bool decides_a_constraint(Members rest, std::size_t v) const {
+    rest.reset(v);
+    return std::ranges::any_of(constraints_of_[v],
+                               [&](std::size_t c) { return (scopes_[c] & rest).none(); });
+  }
+
   double cost_with_first(Members rest, std::size_t v) {
     rest.reset(v);
     double test = binding_cost;
@@ -147,7 +154,14 @@ class Arranger {
   Choice choose(const Members& rest) {
     if (const auto known = choices_.find(rest); known != choices_.end()) return known->second;
     constexpr std::size_t widest_choice = 3;
-    const Few<std::size_t> order = candidates(rest);
+    Few<std::size_t> order = candidates(rest);
+    // A long list comes late in that order, where its constraints are tested over and over.
+    const auto decides = [&](std::size_t v) { return decides_a_constraint(rest, v); };
+    if (tries_early_tests_ && order.size() > widest_choice) {
+      const auto last_tried = order.begin() + widest_choice - 1;
+      const auto deciding = std::ranges::find_if(order, decides);
+      if (deciding > last_tried && deciding != order.end()) std::iter_swap(last_tried, deciding);
+    }
     Choice best{cost_with_first(rest, order[0]), order[0]};
     for (std::size_t i = 1; i < std::min(order.size(), widest_choice); ++i) {
       if (choices_.size() >= state_budget_) break;
@@ -189,6 +203,7 @@ class Arranger {
   }
 
   const Group& group_;
+  bool tries_early_tests_;
   std::vector<ParameterSet> parameters_;
   std::vector<double> log_rows_;
   std::vector<double> log_passes_;
@@ -208,14 +223,23 @@ void unfold(const Level& level, Chain& chain) {
   for (const Level& fold : level.folds) unfold(fold, chain);
 }
 
+Chain arranged(const Graph& graph, const Group& group, const ParameterSet& visited,
+               std::span<const NodeId> outputs, bool tries_early_tests) {
+  // Sets of one word are several times as fast.
+  if (group.variables.size() <= 64)
+    return Arranger<std::bitset<64>>(graph, group, visited, outputs, tries_early_tests).chain();
+  return Arranger<ParameterSet>(graph, group, visited, outputs, tries_early_tests).chain();
+}
+
 }  // namespace
 
 Chain arrange(const Graph& graph, const Group& group, const ParameterSet& visited,
               std::span<const NodeId> outputs) {
-  // Sets of one word are several times as fast.
-  if (group.variables.size() <= 64)
-    return Arranger<std::bitset<64>>(graph, group, visited, outputs).chain();
-  return Arranger<ParameterSet>(graph, group, visited, outputs).chain();
+  return arranged(graph, group, visited, outputs, true);
+}
+
+Chain arrange_for_listing(const Graph& graph, const Group& group) {
+  return arranged(graph, group, {}, {}, false);
 }
 
 Chain unfolded(const Chain& chain) {

@@ -24,6 +24,10 @@ using Chain = std::vector<Level>;
 Chain arrange(const Graph& graph, const Group& group, const ParameterSet& visited = {},
               std::span<const NodeId> outputs = {});
 
+/// The loops that give a space its order. Users may keep positions in that, so this plan is not
+/// changed for speed.
+Chain arrange_for_listing(const Graph& graph, const Group& group);
+
 /// The same loops with nothing folded: earlier folds vary slower than later ones.
 Chain unfolded(const Chain& chain);
 

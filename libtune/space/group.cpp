@@ -95,20 +95,21 @@ std::vector<Group> split(const Graph& graph, const Group& whole) {
 }
 
 Sample sample_of(const Graph& graph, const Group& group) {
-  std::minstd_rand random;  // the default seed, since plans must be the same on every run
+  // Plans must be the same on every run, so the draws are too, and need to be made only once.
+  thread_local std::minstd_rand random;
+  thread_local std::vector<std::uint32_t> draws;
+  while (draws.size() < group.variables.size() * expr::batch_rows)
+    draws.push_back(static_cast<std::uint32_t>(random()));
+  const std::uint32_t* draw = draws.data();
   Variable rows{expr::batch_rows};
   for (const VariablePtr& variable : group.variables) {
-    const std::size_t first = rows.parameters.size();
-    for (const std::size_t parameter : variable->parameters) {
-      rows.parameters.push_back(parameter);
-      rows.indices.emplace_back(rows.rows);
+    for (std::size_t p = 0; p < variable->parameters.size(); ++p) {
+      rows.parameters.push_back(variable->parameters[p]);
+      std::vector<std::uint32_t>& column = rows.indices.emplace_back(rows.rows);
+      for (std::size_t i = 0; i < column.size(); ++i)
+        column[i] = variable->indices[p][(draw[i] * variable->rows) >> 31];
     }
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      const std::size_t row = (random() * variable->rows) >> 31;
-      for (std::size_t p = 0; p < variable->parameters.size(); ++p) {
-        rows.indices[first + p][i] = variable->indices[p][row];
-      }
-    }
+    draw += rows.rows;
   }
   std::vector<NodeId> nodes;
   for (const Constraint& constraint : group.constraints) nodes.push_back(constraint.node);

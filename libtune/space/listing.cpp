@@ -23,7 +23,7 @@ void walk_keys(const space::Network& network, const KeyLayout& layout, const Run
     typename Walk<KeyAlgebra<Key>>::Stored stored;
     Chain chain;
     for (const Group& group : network.groups) {
-      Chain part = unfolded(arrange(graph, group));
+      Chain part = unfolded(arrange_for_listing(graph, group));
       if (!chain.empty()) tabulate<KeyAlgebra<Key>>(graph, part, layout, monitor, stored);
       if (part[0].variable->rows == 0) return;
       chain.insert(chain.end(), part.begin(), part.end());

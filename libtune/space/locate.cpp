@@ -135,8 +135,8 @@ std::vector<std::vector<std::uint32_t>> locate(const Graph& graph, std::span<con
         requests.push_back({static_cast<Key>(rests[i] % counts[g]), found[i].data()});
         rests[i] /= counts[g];
       }
-      const Walk<CountAlgebra<Key>> walk(compile(graph, arrange(graph, groups[g]), {}, Folds::stay),
-                                         layout, monitor);
+      const Walk<CountAlgebra<Key>> walk(
+          compile(graph, arrange_for_listing(graph, groups[g]), {}, Folds::stay), layout, monitor);
       walk.in_pass(
           [&] { Descent<Key>(walk, walk.root(), nullptr, monitor).find(0, std::move(requests)); });
     });
