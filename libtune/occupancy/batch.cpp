@@ -91,15 +91,16 @@ BatchOccupancy::BatchOccupancy(const Architecture& architecture, bool opt_in)
         verdict(Limit::tensor_memory, rules::by_tensor_memory(a, columns)));
 }
 
-void BatchOccupancy::look_up(BlockColumns columns, std::span<std::int32_t> blocks,
+void BatchOccupancy::look_up(const BlockColumns& columns, std::span<std::int32_t> blocks,
                              std::int32_t least) const {
   const BlockColumns& c = columns;
-  for (const auto column : {c.threads, c.registers, c.static_shared_bytes, c.dynamic_shared_bytes,
-                            c.barriers, c.carveout, c.max_threads, c.accumulator_registers,
-                            c.scalar_registers, c.tensor_memory_columns}) {
-    if (!column.empty() && column.size() != blocks.size())
-      throw Error("the columns must have one length");
-  }
+  const auto all_fit = [&](const auto&... each) {
+    return ((each.empty() || each.size() == blocks.size()) && ...);
+  };
+  if (!all_fit(c.threads, c.registers, c.static_shared_bytes, c.dynamic_shared_bytes, c.barriers,
+               c.carveout, c.max_threads, c.accumulator_registers, c.scalar_registers,
+               c.tensor_memory_columns))
+    throw Error("the columns must have one length");
   if (!c.barriers.empty() || !c.carveout.empty() || !c.scalar_registers.empty()) {
     std::call_once(tables_->rest_filled, fill_rest, *tables_);
   }
@@ -111,8 +112,9 @@ void BatchOccupancy::look_up(BlockColumns columns, std::span<std::int32_t> block
           rules::combined_registers(a, c.registers.empty() ? 0 : std::max(c.registers[i], 0),
                                     std::max(c.accumulator_registers[i], 0));
     }
-    columns.registers = combined;
-    return look_up_blocks(*tables_, columns, most_combined_registers(a), least, blocks);
+    BlockColumns with_combined = columns;
+    with_combined.registers = combined;
+    return look_up_blocks(*tables_, with_combined, most_combined_registers(a), least, blocks);
   }
   look_up_blocks(*tables_, columns, a.max_registers_per_thread, least, blocks);
 }

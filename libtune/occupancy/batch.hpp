@@ -37,7 +37,8 @@ class BatchOccupancy {
   void verdicts(const BlockColumns& columns, std::span<std::int32_t> blocks) const;
 
  private:
-  void look_up(BlockColumns columns, std::span<std::int32_t> blocks, std::int32_t least) const;
+  void look_up(const BlockColumns& columns, std::span<std::int32_t> blocks,
+               std::int32_t least) const;
 
   std::shared_ptr<OccupancyTables> tables_;
 };

@@ -80,20 +80,32 @@ void Cursor::take_slice(Monitor& monitor) {
   monitor.tested(size);
 }
 
-void Cursor::run_on_slice(const Step::Stage& stage, expr::Frame& frame, const Slice& slice) {
+void Cursor::run_on_slice(const Step::Stage& stage, expr::Frame& frame, const Slice slice) {
   expr::Scratch<double>& inputs = inputs_of(stage);
-  const bool one_parent = !across_parents_ && slice.parents[slice.size - 1] == 0;
-  for (std::size_t i = 0; i < stage.sources.size(); ++i) {
-    const auto [imported, column] = stage.sources[i];
-    const double* first = imported ? above_->column(column) + slice.first_parent
-                                   : &step_.table[column][slice.first_row];
-    if (imported ? one_parent : across_parents_) {
-      frame.bind_constant(i, *first, inputs[i], slice.size);
-    } else if (imported && !across_parents_) {
-      kernels_.spread(first, slice.parents, inputs[i], slice.size);
-      frame.bind(i, inputs[i]);
+  const std::vector<double>* table = step_.table.data();
+  const double* const* above = above_ != nullptr ? above_->columns_.data() : nullptr;
+  const std::span<const Step::Source> sources = stage.sources;
+  if (across_parents_) {
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      const auto [imported, column] = sources[i];
+      if (imported) {
+        frame.bind(i, above[column] + slice.first_parent);
+      } else {
+        frame.bind_constant(i, table[column][slice.first_row], inputs[i], slice.size);
+      }
+    }
+    return frame.run(slice.size);
+  }
+  const bool one_parent = slice.parents[slice.size - 1] == 0;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const auto [imported, column] = sources[i];
+    if (!imported) {
+      frame.bind(i, &table[column][slice.first_row]);
+    } else if (one_parent) {
+      frame.bind_constant(i, above[column][slice.first_parent], inputs[i], slice.size);
     } else {
-      frame.bind(i, first);
+      kernels_.spread(above[column] + slice.first_parent, slice.parents, inputs[i], slice.size);
+      frame.bind(i, inputs[i]);
     }
   }
   frame.run(slice.size);

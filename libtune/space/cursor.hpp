@@ -84,7 +84,7 @@ class Cursor {
     return &stage == &step_.body ? body_inputs_ : test_inputs_;
   }
   void take_slice(Monitor& monitor);
-  void run_on_slice(const Step::Stage& stage, expr::Frame& frame, const Slice& slice);
+  void run_on_slice(const Step::Stage& stage, expr::Frame& frame, Slice slice);
   void run_on_list(const Step::Stage& stage, expr::Frame& frame, const std::int64_t* parents,
                    const std::int64_t* rows, std::size_t size);
   SliceVerdicts verdicts_of_probe(std::size_t size);

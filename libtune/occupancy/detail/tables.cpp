@@ -61,24 +61,26 @@ HWY_INLINE hn::Vec<D> scaled(D d, hn::Vec<D> value, OccupancyTables::Scale scale
 }
 
 // The limits that every block has.
-void look_up_usual(const OccupancyTables& t, const BlockColumns c, std::int32_t most_registers,
+void look_up_usual(const OccupancyTables& t, const BlockColumns& c, std::int32_t most_registers,
                    const Chunk chunk, std::int32_t* blocks) {
   std::array<std::int32_t, chunk_rows> by_registers;
-  chunk.compute(by_registers.data(), [=, thread_scale = t.threads, scale = t.registers](
-                                         auto d, std::size_t row) HWY_ATTR {
-    const auto registers = load(d, c.registers, row, huge);
-    const auto step = scaled(d, registers, scale, registers, most_registers);
-    const auto warps = scaled(d, load(d, c.threads, row, huge), thread_scale);
-    return hn::Add(hn::Mul(step, hn::Set(d, thread_scale.size)), warps);
-  });
+  chunk.compute(by_registers.data(),
+                [=, threads = c.threads, column = c.registers, thread_scale = t.threads,
+                 scale = t.registers](auto d, std::size_t row) HWY_ATTR {
+                  const auto registers = load(d, column, row, huge);
+                  const auto step = scaled(d, registers, scale, registers, most_registers);
+                  const auto warps = scaled(d, load(d, threads, row, huge), thread_scale);
+                  return hn::Add(hn::Mul(step, hn::Set(d, thread_scale.size)), warps);
+                });
   std::array<std::int32_t, chunk_rows> by_shared;
-  chunk.compute(by_shared.data(), [=, scale = t.shared_bytes,
-                                   most_static = t.architecture.shared_bytes_per_block](
-                                      auto d, std::size_t row) HWY_ATTR {
-    const auto static_bytes = load(d, c.static_shared_bytes, row, huge);
-    const auto bytes = hn::Add(static_bytes, load(d, c.dynamic_shared_bytes, row, huge));
-    return scaled(d, bytes, scale, static_bytes, most_static);
-  });
+  chunk.compute(
+      by_shared.data(),
+      [statics = c.static_shared_bytes, dynamics = c.dynamic_shared_bytes, scale = t.shared_bytes,
+       most_static = t.architecture.shared_bytes_per_block](auto d, std::size_t row) HWY_ATTR {
+        const auto static_bytes = load(d, statics, row, huge);
+        const auto bytes = hn::Add(static_bytes, load(d, dynamics, row, huge));
+        return scaled(d, bytes, scale, static_bytes, most_static);
+      });
   for (std::size_t i = 0; i < chunk.size && !c.carveout.empty(); ++i) {
     const int choice = std::clamp(c.carveout[chunk.first + i], -1, 100) + 1;
     by_shared[i] += t.carveout_offsets[static_cast<std::size_t>(choice)];
