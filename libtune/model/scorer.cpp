@@ -76,6 +76,9 @@ Scorer::Scorer(expr::Scope& scope, const Kernel& kernel, const Device& device,
         .id();
   };
   outcome_ = outcome_with(score.total);
+  raw_outcome_ = score.unfinished
+                     ? RawOutcome{outcome_with(score.unfinished->second), score.unfinished->first}
+                     : RawOutcome{outcome_};
   parts_ = {inputs_.faulty().id(),
             launch_.verdict.id(),
             {score.total.id()},

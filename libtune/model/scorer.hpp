@@ -2,6 +2,7 @@
 
 #include <libtune/expr/routine.hpp>
 #include <libtune/model/estimate.hpp>
+#include <libtune/model/last_step.hpp>
 #include <libtune/model/launch.hpp>
 
 #include <span>
@@ -23,6 +24,12 @@ class Scorer {
   /// One column that says all that ranking needs: the score, which is positive; a refusal code; or
   /// `faulty_outcome`.
   [[nodiscard]] expr::NodeId outcome() const { return outcome_; }
+  /// An outcome whose scores may still have a step to go.
+  struct RawOutcome {
+    expr::NodeId node = 0;
+    std::optional<LastStep> last_step{};
+  };
+  [[nodiscard]] const RawOutcome& raw_outcome() const { return raw_outcome_; }
   [[nodiscard]] expr::NodeId threads() const { return launch_.threads.id(); }
 
   /// What the outcome is made of, for bounds on it.
@@ -74,6 +81,7 @@ class Scorer {
   Inputs inputs_;
   LaunchFormulas launch_;
   expr::NodeId outcome_ = 0;
+  RawOutcome raw_outcome_;
   Parts parts_;
   Estimate blank_;
   std::vector<Detail> details_;

@@ -20,7 +20,7 @@ Job::Job(const Kernel& described, const Device& target, const RunOptions& option
       network(build_network(kernel.space, device_facts(device), monitor, open)),
       scope(network.scope),
       scorer(scope, kernel, device, constants),
-      outcome(scorer.outcome()),
+      outcome(scorer.raw_outcome()),
       read(network.given),
       least_rows_to_skip(options.counts_all ? HUGE_VAL : quickly_scored_rows) {
   // So that a fault in one is reported whether or not anything is compiled.

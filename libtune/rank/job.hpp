@@ -22,7 +22,7 @@ struct Job {
   expr::Scope scope;
   model::Scorer scorer;
   /// What a scan sorts by.
-  expr::NodeId outcome;
+  model::Scorer::RawOutcome outcome;
   /// Configurations that agree in these parameters are variants of one result.
   expr::ParameterSet read;
   /// A scan of a space with about this many results, or more, skips those that cannot win.

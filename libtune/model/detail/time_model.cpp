@@ -107,7 +107,8 @@ Score estimated_time(const BlockCost& block, const LaunchFormulas& launch, const
   const Formula busiest_sm_ms = launch.busiest_sm_blocks * ms_per_cycle;
   Formula chip_squared = squared(on_sms_cycles) + squared(l2_cycles) + squared(dram_cycles);
   if (is_analysed) chip_squared = chip_squared + squared(block.atomic_cycles);
-  Score score{sqrt(chip_squared) * ms_per_cycle + constants.launch_overhead_ms,
+  const LastStep last_step{ms_per_cycle, constants.launch_overhead_ms};
+  Score score{last_step.time_ms(chip_squared),
               {{"issue", block.issue_cycles * busiest_sm_ms},
                {"tensor", block.tensor_cycles * busiest_sm_ms},
                {"shared_memory", block.shared_cycles * busiest_sm_ms},
@@ -125,9 +126,10 @@ Score estimated_time(const BlockCost& block, const LaunchFormulas& launch, const
   const Formula works_cycles = launch.busiest_sm_blocks * throughput_cycles;
   const Formula least_cycles =
       sqrt(overlapped(squared(works_cycles), squared(waits_cycles))) + tail_cycles;
-  const Formula floor_cycles =
-      sqrt(squared(least_cycles) + squared(l2_cycles) + squared(dram_cycles));
-  score.floor = (floor_cycles * ms_per_cycle + constants.launch_overhead_ms) * Score::rounding;
+  score.floor =
+      last_step.time_ms(squared(least_cycles) + squared(l2_cycles) + squared(dram_cycles)) *
+      Score::rounding;
+  score.unfinished.emplace(last_step, chip_squared);
   if (is_analysed) score.parts.emplace_back("atomics", block.atomic_cycles * ms_per_cycle);
   return score;
 }

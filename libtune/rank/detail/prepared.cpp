@@ -110,10 +110,10 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
   const std::vector<Expression> open_constraints = take_open_constraints(kernel_.space, open);
   Job& job = job_.emplace(kernel_, device_, run_, options.constants, open);
   const std::size_t parameters = job.network.axes->size();
-  const expr::NodeId outcome = with_constraints(job, job.outcome, open_constraints);
+  const expr::NodeId outcome = with_constraints(job, job.scorer.outcome(), open_constraints);
   const expr::NodeId status = with_constraints(job, job.scorer.parts().status, open_constraints);
 
-  job.outcome = job.scope.graph().constant({1.0});
+  job.outcome = {job.scope.graph().constant({1.0})};
   Scan all = scan(job, most_rows + 1, std::nullopt, most_rows);
   const auto valid = all.counts.valid.to_uint64();
   if (all.picks.empty() || !valid)

@@ -28,7 +28,7 @@ template <class Key>
 Visits visits_of(Job& job, const Group& group, const KeyLayout& layout) {
   constexpr double quick_candidates = 1e7;
   constexpr std::size_t most_listed = 1 << 20;
-  const NodeId outcome = job.outcome;
+  const NodeId outcome = job.outcome.node;
   Chain direct = arrange(job.graph(), group, job.read, {&outcome, 1});
   const double tested = effort(direct).tested;
   if (tested < quick_candidates || (group.parameter_set() & ~job.read).none())
@@ -52,7 +52,7 @@ Visits visits_of(Job& job, const Group& group, const KeyLayout& layout) {
 // Operations that do not read the innermost loop's parameters run once for all of its rows, so the
 // loop that the fewest depend on goes innermost, unless it is too short to repay them.
 void order_for_hoisting(const Job& job, std::vector<Chain>& chains) {
-  const NodeId outcome = job.outcome;
+  const NodeId outcome = job.outcome.node;
   std::vector<NodeId> operations = job.graph().closure({&outcome, 1});
   const auto parameters_of = [](const Chain& chain) {
     ParameterSet set;
@@ -87,6 +87,7 @@ struct Tallies {
   const KeyLayout* layout;
   const Pick* mark;
   std::uint64_t most_results;
+  std::optional<model::LastStep> last_step;
   Standing standing{};
   BestScore best{};
   Key valid{};
@@ -101,7 +102,9 @@ struct Tallies {
     standing.results += rows.size();
     if (standing.results > most_results) fail_too_many_results();
     const double* outcomes = rows.column(0);
-    const double highest_of_note = std::max(top.threshold(), mark != nullptr ? mark->score : 0);
+    const double highest_score = std::max(top.threshold(), mark != nullptr ? mark->score : 0);
+    const double highest_of_note =
+        last_step ? last_step->most_squared_cycles(highest_score) : highest_score;
     if (all_single && count_if_only_refusals(kernels, {outcomes, rows.size()}, highest_of_note))
       return;
     // Refusals are negative, so one comparison finds both them and the contenders.
@@ -114,9 +117,10 @@ struct Tallies {
       const auto row = [&] { return rows[static_cast<std::size_t>(notable[at])]; };
       if (outcome >= 0) {
         const Tally own = row();
-        top.offer({outcome, own.first, own.count});
-        best.add({outcome, 1});
-        if (mark != nullptr) compare_with_mark(outcome, own.first);
+        const double score = last_step ? last_step->time_ms(outcome) : outcome;
+        top.offer({score, own.first, own.count});
+        best.add({score, 1});
+        if (mark != nullptr) compare_with_mark(score, own.first);
         ++at;
       } else if (outcome > model::faulty_outcome) {
         const std::size_t first = at;
@@ -189,7 +193,7 @@ Tallies<Key> score_all(const Job& job, const std::vector<Visits>& groups, const 
   Chain whole;
   for (const Chain& chain : chains) whole.insert(whole.end(), chain.begin(), chain.end());
 
-  const NodeId outcome = job.outcome;
+  const NodeId outcome = job.outcome.node;
   const expr::SimdKernels& kernels = expr::simd_kernels();
   const bool all_single = std::ranges::all_of(groups, [&](const Visits& visits) {
     return (visits.group.parameter_set() & ~job.read).none();
@@ -246,9 +250,10 @@ std::optional<Tallies<Key>> score_best(Job& job, const std::vector<Visits>& grou
   Monitor monitor(short_passes);
   const auto score = [&](VariablePtr table) {
     const Group group = with_table(whole, std::move(table));
-    const Chain chain = arrange(job.graph(), group, job.read, {&job.outcome, 1});
-    total.absorb(score_all<Key>(job, {{group, chain}}, layout, monitor,
-                                {total.top.without_entries(), &layout, nullptr, UINT64_MAX}));
+    const Chain chain = arrange(job.graph(), group, job.read, {&job.outcome.node, 1});
+    total.absorb(score_all<Key>(
+        job, {{group, chain}}, layout, monitor,
+        {total.top.without_entries(), &layout, nullptr, UINT64_MAX, total.last_step}));
     total.top.cut_back();
     return total.top.threshold();
   };
@@ -297,7 +302,8 @@ Scan scan_into(PickList& picks, Job& job, std::size_t top, const std::optional<P
   with_key_type(layout, [&]<class Key>(const Key&) {
     std::vector<Visits> visits;
     for (const Group& group : scored) visits.push_back(visits_of<Key>(job, group, layout));
-    const Tallies<Key> none{Top<Key>(top), &layout, mark ? &*mark : nullptr, most_results};
+    const Tallies<Key> none{Top<Key>(top), &layout, mark ? &*mark : nullptr, most_results,
+                            job.outcome.last_step};
     const bool may_skip = !mark && most_results == UINT64_MAX;
     std::optional<Tallies<Key>> best =
         may_skip ? score_best(job, visits, layout, none, top) : std::nullopt;
