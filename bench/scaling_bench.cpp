@@ -4,6 +4,7 @@
 #include <libtune/tune.hpp>
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 namespace tune::bench {
 namespace {
@@ -36,7 +37,11 @@ template <class Feature>
 void register_scaling(const std::string& name, std::int64_t size, Feature feature) {
   for (const std::int64_t times : {1, 10}) {
     const auto run = [=](benchmark::State& state) {
-      for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(feature(times * size));
+      for ([[maybe_unused]] auto iteration : state) {
+        benchmark::DoNotOptimize(feature(times * size));
+        // Or else only the larger input would have to get its memory from the system each time.
+        malloc_trim(0);
+      }
     };
     benchmark::RegisterBenchmark(fmt::format("scale_{}/{}", name, times).c_str(), run)
         ->Unit(benchmark::kMillisecond);

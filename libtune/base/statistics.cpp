@@ -28,12 +28,13 @@ double mean_of(const std::vector<double>& numbers) {
   return std::accumulate(numbers.begin(), numbers.end(), 0.0) / static_cast<double>(numbers.size());
 }
 
-double quantile_of(std::vector<double> numbers, double share) {
-  std::ranges::sort(numbers);
+double quantile_among(std::span<double> numbers, double share) {
   const double position = share * static_cast<double>(numbers.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  return std::lerp(numbers[below], numbers[std::min(below + 1, numbers.size() - 1)],
-                   position - static_cast<double>(below));
+  const auto below = numbers.begin() + static_cast<std::ptrdiff_t>(position);
+  std::ranges::nth_element(numbers, below);
+  const double above =
+      below + 1 == numbers.end() ? *below : *std::min_element(below + 1, numbers.end());
+  return std::lerp(*below, above, position - std::floor(position));
 }
 
 double midmean_of(std::vector<double> numbers) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace tune {
@@ -8,7 +9,11 @@ namespace tune {
 /// These need at least one number.
 double mean_of(const std::vector<double>& numbers);
 /// Between the two nearest numbers, as NumPy's is.
-double quantile_of(std::vector<double> numbers, double share);
+double quantile_among(std::span<double> numbers, double share);
+/// The same, without putting the caller's numbers in another order.
+inline double quantile_of(std::vector<double> numbers, double share) {
+  return quantile_among(numbers, share);
+}
 inline double median_of(std::vector<double> numbers) {
   return quantile_of(std::move(numbers), 0.5);
 }

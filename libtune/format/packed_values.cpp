@@ -1,6 +1,7 @@
 #include <libtune/format/packed_values.hpp>
 
 #include <bit>
+#include <charconv>
 #include <cmath>
 
 namespace tune {
@@ -13,6 +14,7 @@ enum class PackedValues::Form : std::uint8_t {
   known_text,     // the payload is its number
   integer,        // eight bytes follow
   real,           // eight bytes follow
+  digits,         // the payload is the number that the text spells
   text,           // as many bytes follow as the payload says
 };
 
@@ -53,6 +55,12 @@ void PackedValues::add_real(double real) {
 void PackedValues::add_text(const std::string& text) {
   constexpr std::size_t most_known = 1024;
   constexpr std::size_t longest_known_bytes = 64;
+  constexpr std::size_t most_digits = 18;
+  if (std::uint64_t number = 0;
+      !text.empty() && text.size() <= most_digits && text[0] != '0' &&
+      std::from_chars(text.data(), text.data() + text.size(), number).ptr ==
+          text.data() + text.size())
+    return add_head(Form::digits, number);
   if (const auto known = text_numbers_.find(text); known != text_numbers_.end())
     return add_head(Form::known_text, known->second);
   if (texts_.size() < most_known && text.size() <= longest_known_bytes) {
@@ -103,6 +111,7 @@ Value PackedValues::Reader::value() {
     case Form::known_text: return packed_->texts_[payload];
     case Form::integer: return static_cast<std::int64_t>(word());
     case Form::real: return std::bit_cast<double>(word());
+    case Form::digits: return std::to_string(payload);
     case Form::text: break;
   }
   const auto first = next_;

@@ -8,6 +8,7 @@
 #include <boost/math/distributions/binomial.hpp>
 
 #include <cmath>
+#include <memory>
 
 namespace tune {
 namespace {
@@ -23,6 +24,37 @@ struct Pair {
   const Timing& before;
   const Timing& after;
 };
+
+struct Sides {
+  Timings before;
+  Timings after;
+};
+
+// Calls `visit` for each name in order, with null for a side that lacks it.
+template <class Visit>
+void for_each_entry(const Sides& sides, Visit visit) {
+  Timings::Cursor before(sides.before);
+  Timings::Cursor after(sides.after);
+  while (!before.has_ended() || !after.has_ended()) {
+    const bool is_old = after.has_ended() || (!before.has_ended() && before.name() <= after.name());
+    const bool is_new = !is_old || (!after.has_ended() && before.name() == after.name());
+    visit(is_old ? before.name() : after.name(), is_old ? &before.timing() : nullptr,
+          is_new ? &after.timing() : nullptr);
+    if (is_old) before.advance();
+    if (is_new) after.advance();
+  }
+}
+
+bool can_compare(const Timing* before, const Timing* after) {
+  return before != nullptr && after != nullptr && before->has_time() && after->has_time();
+}
+
+template <class Visit>
+void for_each_timed_pair(const Sides& sides, Visit visit) {
+  for_each_entry(sides, [&](const std::string& name, const Timing* before, const Timing* after) {
+    if (can_compare(before, after)) visit(Pair{name, *before, *after});
+  });
+}
 
 Verdict unsure(const CompareOptions& options) {
   return options.strict ? Verdict::fail : Verdict::inconclusive;
@@ -52,16 +84,13 @@ std::size_t repeats_of(const Timing& timing) {
 
 // An entry fails, with no test of its noise, if its fastest new run takes this many times as long
 // as its slowest old one.
-double gross_ratio(const std::vector<Difference>& suite) {
+double gross_ratio(std::span<double> log_changes) {
   constexpr double usual_ratio = 1.75;
   constexpr std::size_t enough_entries = 20;
-  if (suite.size() < enough_entries) return usual_ratio;
+  if (log_changes.size() < enough_entries) return usual_ratio;
   // A suite whose entries all swing widely needs more. A real change of some entries, or the same
   // change of all, does not move this measure.
-  std::vector<double> changes;
-  for (const Difference& difference : suite)
-    changes.push_back(difference.after - difference.before);
-  const double deviation = (quantile_of(changes, 0.5) - quantile_of(changes, 0.16));
+  const double deviation = quantile_among(log_changes, 0.5) - quantile_among(log_changes, 0.16);
   return std::max(usual_ratio, std::exp(5 * std::min(deviation, 0.3)));
 }
 
@@ -74,49 +103,69 @@ bool is_gross(const Pair& pair, const Difference& difference, double ratio) {
   return fastest_after > ratio * slowest_before;
 }
 
+struct Ruling {
+  Verdict verdict;
+  const char* rule;
+  const char* remark;
+};
+
+// The scatter of an even sample of the entries, which is enough to tell how noisy they tend to be.
+std::vector<regress::Scatter> sampled_scatters(const Sides& sides, std::size_t entries) {
+  constexpr std::size_t most_sampled = 2000;
+  std::vector<regress::Scatter> scatters;
+  std::size_t entry = 0;
+  for_each_timed_pair(sides, [&](const Pair& pair) {
+    if (entry++ % (1 + entries / most_sampled) == 0)
+      scatters.push_back(regress::difference_of(pair.before, pair.after).scatter);
+  });
+  return scatters;
+}
+
 class Judge {
  public:
-  Judge(const std::vector<Difference>& suite, const CompareOptions& options)
+  Judge(const Sides& sides, std::span<double> log_changes, const CompareOptions& options)
       : options_(options),
-        noise_(suite),
-        significance_(false_alarm / static_cast<double>(suite.size())),
-        gross_ratio_(gross_ratio(suite)) {}
+        noise_(sampled_scatters(sides, log_changes.size())),
+        significance_(false_alarm / static_cast<double>(log_changes.size())),
+        gross_ratio_(gross_ratio(log_changes)) {}
 
-  [[nodiscard]] Finding judge(const Pair& pair, const Difference& difference) const {
+  [[nodiscard]] Ruling ruling_on(const Pair& pair, const Difference& difference) const {
+    const double change = std::expm1(difference.after - difference.before);
+    if (std::abs(change) <= options_.threshold) return {Verdict::pass, "unchanged", ""};
+    const bool has_repeats = difference.scatter.freedom > 0;
+    const bool is_sure = has_repeats && noise_.chance_of(difference) < significance_;
+    if (change < 0 && is_sure) return {Verdict::pass, "faster", ", faster"};
+    if (change < 0) return {Verdict::pass, "unchanged", ""};
+    if (is_sure) return {Verdict::fail, "slowdown", ", past the threshold and the noise"};
+    if (is_gross(pair, difference, gross_ratio_))
+      return {Verdict::fail, "slowdown", ", too much to be noise"};
+    if (!has_repeats)
+      return {unsure(options_), "too_few_repeats",
+              ", but one run a side cannot tell that from noise"};
+    return {unsure(options_), "noisy",
+            ", past the threshold but within the noise; more repeats would tell"};
+  }
+
+  [[nodiscard]] Finding finding_on(const Pair& pair) const {
+    const Difference difference = regress::difference_of(pair.before, pair.after);
+    const auto [verdict, rule, remark] = ruling_on(pair, difference);
     const double old_ms = std::exp(difference.before);
     const double new_ms = std::exp(difference.after);
     const double change = std::expm1(difference.after - difference.before);
-    const auto finding = [&](Verdict verdict, const char* rule, const char* remark) {
-      return Finding{
-          .subject = pair.name,
-          .verdict = verdict,
-          .rule = rule,
-          .message = fmt::format("{:.4g} ms -> {:.4g} ms ({:+.1f}%){}", old_ms, new_ms,
-                                 100 * change, remark),
-          .figures = {{"old_ms", old_ms},
-                      {"new_ms", new_ms},
-                      {"change", change},
-                      {"old_repeats", static_cast<std::int64_t>(repeats_of(pair.before))},
-                      {"new_repeats", static_cast<std::int64_t>(repeats_of(pair.after))}}};
-    };
-    if (std::abs(change) <= options_.threshold) return finding(Verdict::pass, "unchanged", "");
-    const bool has_repeats = difference.scatter.freedom > 0;
-    const bool is_sure = has_repeats && noise_.chance_of(difference) < significance_;
-    if (change < 0)
-      return is_sure ? finding(Verdict::pass, "faster", ", faster")
-                     : finding(Verdict::pass, "unchanged", "");
-    if (is_sure) return finding(Verdict::fail, "slowdown", ", past the threshold and the noise");
-    if (is_gross(pair, difference, gross_ratio_))
-      return finding(Verdict::fail, "slowdown", ", too much to be noise");
-    if (!has_repeats)
-      return finding(unsure(options_), "too_few_repeats",
-                     ", but one run a side cannot tell that from noise");
-    return finding(unsure(options_), "noisy",
-                   ", past the threshold but within the noise; more repeats would tell");
+    return {.subject = pair.name,
+            .verdict = verdict,
+            .rule = rule,
+            .message = fmt::format("{:.4g} ms -> {:.4g} ms ({:+.1f}%){}", old_ms, new_ms,
+                                   100 * change, remark),
+            .figures = {{"old_ms", old_ms},
+                        {"new_ms", new_ms},
+                        {"change", change},
+                        {"old_repeats", static_cast<std::int64_t>(repeats_of(pair.before))},
+                        {"new_repeats", static_cast<std::int64_t>(repeats_of(pair.after))}}};
   }
 
  private:
-  const CompareOptions& options_;
+  CompareOptions options_;
   regress::NoiseLevels noise_;
   double significance_;
   double gross_ratio_;
@@ -124,52 +173,82 @@ class Judge {
 
 // Noise is as likely to speed an entry up as to slow it down, so many small slowdowns are a sure
 // one.
-std::optional<Finding> slowdown_of_all(const std::vector<Difference>& suite,
+std::optional<Finding> slowdown_of_all(std::span<const double> log_changes,
                                        const CompareOptions& options) {
-  const auto slower = static_cast<double>(std::ranges::count_if(suite, [&](const Difference& d) {
-    return std::expm1(d.after - d.before) > options.threshold;
-  }));
-  const boost::math::binomial coin(static_cast<double>(suite.size()), 0.5);
+  const auto slower = static_cast<double>(std::ranges::count_if(
+      log_changes, [&](double log_change) { return std::expm1(log_change) > options.threshold; }));
+  const boost::math::binomial coin(static_cast<double>(log_changes.size()), 0.5);
   if (slower == 0 || cdf(complement(coin, slower - 1)) > false_alarm / 2) return std::nullopt;
   return Finding{
       "the suite", Verdict::fail, "slowdown",
       fmt::format("{} of {} entries are past the threshold, which is too many to be noise", slower,
-                  suite.size())};
+                  log_changes.size())};
+}
+
+// The old file's entries come first.
+void take_uncompared(const Sides& sides, const CompareOptions& options, const TakeFinding& take) {
+  for_each_entry(sides, [&](const std::string& name, const Timing* before, const Timing* after) {
+    if (before == nullptr || can_compare(before, after)) return;
+    if (after != nullptr) return take(not_compared({name, *before, *after}, options));
+    take({name, before->has_time() ? unsure(options) : Verdict::note, "only_old",
+          "only in the old file"});
+  });
+  for_each_entry(sides, [&](const std::string& name, const Timing* before, const Timing*) {
+    if (before == nullptr) take({name, Verdict::note, "only_new", "only in the new file"});
+  });
+}
+
+void add_uncompared(GateReport& report, const std::shared_ptr<const Sides>& sides,
+                    const CompareOptions& options) {
+  std::vector<Verdict> verdicts;
+  take_uncompared(*sides, options,
+                  [&](const Finding& finding) { verdicts.push_back(finding.verdict); });
+  report.add([=](std::optional<Verdict>,
+                 const TakeFinding& take) { take_uncompared(*sides, options, take); },
+             verdicts);
+}
+
+void add_compared(GateReport& report, const std::shared_ptr<const Sides>& sides,
+                  const Judge& judge) {
+  std::vector<Verdict> verdicts;
+  for_each_timed_pair(*sides, [&](const Pair& pair) {
+    verdicts.push_back(
+        judge.ruling_on(pair, regress::difference_of(pair.before, pair.after)).verdict);
+  });
+  const auto source = [=](std::optional<Verdict> wanted, const TakeFinding& take) {
+    auto verdict = verdicts.begin();
+    for_each_timed_pair(*sides, [&](const Pair& pair) {
+      if (*verdict++ == wanted || !wanted) take(judge.finding_on(pair));
+    });
+  };
+  report.add(source, verdicts);
 }
 
 }  // namespace
 
-GateReport compare(const Timings& before, const Timings& after, const CompareOptions& options) {
-  GateReport report{fmt::format("Timings, with a threshold of {:g}%", 100 * options.threshold)};
-  std::vector<Pair> pairs;
-  std::vector<Difference> suite;
-  for (const auto& [name, timing] : before) {
-    const auto other = after.find(name);
-    if (other == after.end()) {
-      report.add({name, timing.has_time() ? unsure(options) : Verdict::note, "only_old",
-                  "only in the old file"});
-    } else if (timing.has_time() && other->second.has_time()) {
-      pairs.push_back({name, timing, other->second});
-      suite.push_back(regress::difference_of(timing, other->second));
+GateReport compare(Timings before, Timings after, const CompareOptions& options) {
+  const auto sides = std::make_shared<const Sides>(Sides{std::move(before), std::move(after)});
+  std::vector<double> log_changes;
+  log_changes.reserve(sides->before.measurement_count());
+  std::size_t left_out = 0;
+  for_each_entry(*sides, [&](const std::string&, const Timing* old_run, const Timing* new_run) {
+    if (can_compare(old_run, new_run)) {
+      const Difference difference = regress::difference_of(*old_run, *new_run);
+      log_changes.push_back(difference.after - difference.before);
     } else {
-      report.add(not_compared({name, timing, other->second}, options));
+      ++left_out;
     }
-  }
-  for (const auto& [name, timing] : after) {
-    if (!before.contains(name))
-      report.add({name, Verdict::note, "only_new", "only in the new file"});
-  }
-  const std::size_t left_out = report.findings().size();
-  report.title += fmt::format(": {} compared, {} not", pairs.size(), left_out);
-  if (pairs.empty()) {
+  });
+  GateReport report{fmt::format("Timings, with a threshold of {:g}%: {} compared, {} not",
+                                100 * options.threshold, log_changes.size(), left_out)};
+  if (left_out > 0) add_uncompared(report, sides, options);
+  if (log_changes.empty()) {
     report.add({"the files", Verdict::fail, "nothing", "have no timed entry in common",
                 "if other columns identify an entry, name them with --key"});
     return report;
   }
-
-  const Judge judge(suite, options);
-  for (std::size_t i = 0; i < pairs.size(); ++i) report.add(judge.judge(pairs[i], suite[i]));
-  if (const auto finding = slowdown_of_all(suite, options); finding && report.passed())
+  add_compared(report, sides, Judge(*sides, log_changes, options));
+  if (const auto finding = slowdown_of_all(log_changes, options); finding && report.passed())
     report.add(*finding);
   return report;
 }

@@ -13,6 +13,6 @@ struct CompareOptions {
   bool strict = false;
 };
 
-GateReport compare(const Timings& before, const Timings& after, const CompareOptions& options = {});
+GateReport compare(Timings before, Timings after, const CompareOptions& options = {});
 
 }  // namespace tune

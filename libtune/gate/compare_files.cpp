@@ -32,9 +32,9 @@ GateReport compare_job(const std::string& before, const std::string& after,
         ", and not by " + join(chosen.left_out) + "; --key chooses otherwise"));
   }
   // Each recording is let go as soon as it has served.
-  const Timings new_timings = timings_of(std::exchange(new_run, {}), chosen.keys);
-  const Timings old_timings = timings_of(std::exchange(old_run, {}), chosen.keys);
-  return compare(old_timings, new_timings, options);
+  Timings new_timings = timings_of(std::exchange(new_run, {}), chosen.keys);
+  Timings old_timings = timings_of(std::exchange(old_run, {}), chosen.keys);
+  return compare(std::move(old_timings), std::move(new_timings), options);
 }
 
 }  // namespace tune

@@ -1,27 +1,28 @@
 #include <libtune/gate/report.hpp>
 
+#include <numeric>
+
 namespace tune {
 
-void pack(const Finding& finding, PackedValues& packed) {
-  packed.add_count(static_cast<std::uint64_t>(finding.verdict));
-  for (const std::string* text : {&finding.subject, &finding.rule, &finding.message, &finding.mend})
-    packed.add_text(*text);
-  packed.add_count(finding.figures.size());
-  for (const auto& [name, value] : finding.figures) {
-    packed.add_text(name);
-    packed.add_value(value);
-  }
+void GateReport::add(Finding finding) {
+  const Verdict verdict = finding.verdict;
+  add([kept = std::move(finding)](std::optional<Verdict>, const TakeFinding& take) { take(kept); },
+      {&verdict, 1});
 }
 
-void unpack(PackedValues::Reader& reader, Finding& finding) {
-  finding.verdict = static_cast<Verdict>(reader.count());
-  for (std::string* text : {&finding.subject, &finding.rule, &finding.message, &finding.mend})
-    *text = reader.text();
-  finding.figures.resize(reader.count());
-  for (auto& [name, value] : finding.figures) {
-    name = reader.text();
-    value = reader.value();
-  }
+void GateReport::add(Source source, std::span<const Verdict> verdicts) {
+  sources_.push_back(std::move(source));
+  for (const Verdict verdict : verdicts) ++counts_[static_cast<std::size_t>(verdict)];
 }
+
+void GateReport::for_each(std::optional<Verdict> wanted, const TakeFinding& take) const {
+  if (wanted && count(*wanted) == 0) return;
+  const TakeFinding take_wanted = [&](const Finding& finding) {
+    if (!wanted || finding.verdict == wanted) take(finding);
+  };
+  for (const Source& source : sources_) source(wanted, take_wanted);
+}
+
+std::size_t GateReport::size() const { return std::reduce(counts_.begin(), counts_.end()); }
 
 }  // namespace tune

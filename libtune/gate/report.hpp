@@ -1,10 +1,11 @@
 #pragma once
 
 #include <libtune/base/value.hpp>
-#include <libtune/format/packed_list.hpp>
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,30 +24,34 @@ struct Finding {
   NamedValues figures{};
 };
 
-void pack(const Finding& finding, PackedValues& packed);
-void unpack(PackedValues::Reader& reader, Finding& finding);
+using TakeFinding = std::function<void(const Finding&)>;
 
-/// The answer of a regression gate. A comparison has a finding for each entry of its files, so they
-/// are kept packed.
+/// The answer of a regression gate.
 class GateReport {
  public:
+  /// Gives the same findings whenever it is called, but may leave out those of other verdicts than
+  /// the one that is wanted.
+  using Source = std::function<void(std::optional<Verdict> wanted, const TakeFinding&)>;
+
   std::string title;
 
   explicit GateReport(std::string heading = {}) : title(std::move(heading)) {}
 
-  void add(const Finding& finding) {
-    findings_.push_back(finding);
-    ++counts_[static_cast<std::size_t>(finding.verdict)];
-  }
+  void add(Finding finding);
+  /// A comparison has a finding for each entry of its files, so it makes them again when they are
+  /// shown. There must be a verdict for each.
+  void add(Source source, std::span<const Verdict> verdicts);
 
-  [[nodiscard]] const PackedList<Finding>& findings() const { return findings_; }
+  /// In the order in which they were added.
+  void for_each(std::optional<Verdict> wanted, const TakeFinding& take) const;
+  [[nodiscard]] std::size_t size() const;
   [[nodiscard]] std::size_t count(Verdict verdict) const {
     return counts_[static_cast<std::size_t>(verdict)];
   }
   [[nodiscard]] bool passed() const { return count(Verdict::fail) == 0; }
 
  private:
-  PackedList<Finding> findings_;
+  std::vector<Source> sources_;
   std::array<std::size_t, static_cast<std::size_t>(Verdict::note) + 1> counts_{};
 };
 

@@ -5,8 +5,7 @@
 #include <libtune/base/time_unit.hpp>
 #include <libtune/format/csv_header.hpp>
 #include <libtune/format/csv_number.hpp>
-
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <libtune/measure/distinct_rows.hpp>
 
 #include <algorithm>
 #include <set>
@@ -46,19 +45,36 @@ bool sounds_like_a_result(const std::string& name) {
   return std::ranges::any_of(parts, [](const std::string& part) { return words.contains(part); });
 }
 
-boost::unordered_flat_set<std::string> distinct_rows(const Recording& recording,
-                                                     const std::vector<std::string>& names) {
+// Their fingerprints, in order.
+std::vector<std::uint64_t> distinct_rows(const Recording& recording,
+                                         const std::vector<std::string>& names) {
   std::vector<std::size_t> columns;
   for (const std::string& name : names) {
     if (const auto column = column_named(recording, name)) columns.push_back(*column);
   }
-  boost::unordered_flat_set<std::string> rows;
+  std::vector<std::uint64_t> rows;
+  // Only as much of this is touched as the distinct rows need.
+  rows.reserve(recording.measurements.size());
+  std::size_t distinct = 0;
+  const auto drop_repeats = [&] {
+    std::ranges::sort(rows);
+    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+    distinct = rows.size();
+  };
   std::vector<Value> values(columns.size());
   for (const Measurement& measurement : recording.measurements) {
     for (std::size_t c = 0; c < columns.size(); ++c) values[c] = measurement.values[columns[c]];
-    rows.insert(identity_of(values));
+    rows.push_back(fingerprint_of(values));
+    if (rows.size() > 4 * distinct + 1024) drop_repeats();
   }
+  drop_repeats();
   return rows;
+}
+
+std::ptrdiff_t count_common(const std::vector<std::uint64_t>& a,
+                            const std::vector<std::uint64_t>& b) {
+  return std::ranges::count_if(
+      a, [&](std::uint64_t row) { return std::ranges::binary_search(b, row); });
 }
 
 bool has_fractions(const Recording& recording, const std::string& name) {
@@ -107,8 +123,7 @@ class KeyChooser {
   [[nodiscard]] double recurring_share(const std::string& name) const {
     const auto old_values = distinct_rows(before_, {name});
     const auto new_values = distinct_rows(after_, {name});
-    const auto common = std::ranges::count_if(
-        old_values, [&](const std::string& value) { return new_values.contains(value); });
+    const auto common = count_common(old_values, new_values);
     return static_cast<double>(common) /
            static_cast<double>(std::min(old_values.size(), new_values.size()));
   }
@@ -117,8 +132,8 @@ class KeyChooser {
     std::vector<std::string> others = result_.keys;
     std::erase(others, name);
     const auto loses_rows = [&](const Recording& recording) {
-      return distinct_rows(recording, others).size() <
-             distinct_rows(recording, result_.keys).size();
+      const std::size_t without = distinct_rows(recording, others).size();
+      return without < distinct_rows(recording, result_.keys).size();
     };
     return loses_rows(before_) || loses_rows(after_);
   }
@@ -144,8 +159,7 @@ class KeyChooser {
     });
     const auto old_rows = distinct_rows(before_, names);
     const auto new_rows = distinct_rows(after_, names);
-    const auto common = std::ranges::count_if(
-        old_rows, [&](const std::string& row) { return new_rows.contains(row); });
+    const auto common = count_common(old_rows, new_rows);
     return static_cast<double>(common) / static_cast<double>(old_rows.size());
   }
 
@@ -170,28 +184,14 @@ class KeyChooser {
 
 std::string entry_name(const Measurement& measurement, const std::vector<std::string>& keys,
                        const std::vector<std::size_t>& columns) {
-  std::vector<std::string> parts;
+  std::string name = keys.empty() ? "the run" : "";
   for (std::size_t k = 0; k < keys.size(); ++k) {
     const Value value = canonical(parse_value(to_string(measurement.values[columns[k]])));
-    parts.push_back((keys.size() == 1 && is_text(value) ? "" : keys[k] + "=") + to_string(value));
+    if (k > 0) name += ' ';
+    if (keys.size() > 1 || !is_text(value)) name.append(keys[k]).append("=");
+    name += to_string(value);
   }
-  return keys.empty() ? "the run" : join(parts, " ");
-}
-
-void add_repeat(Timing& timing, const Measurement& measurement) {
-  const Timing& details = measurement.details;
-  if (!measurement.time_ms) {
-    timing.is_skipped = details.is_skipped;
-    timing.reason = details.reason;
-  } else if (details.summary && !timing.has_time()) {
-    timing.summary = details.summary;
-  } else {
-    // Several summaries of one entry each count as a run.
-    if (const auto summary = std::exchange(timing.summary, std::nullopt))
-      timing.runs_ms.push_back(summary->mean_ms);
-    timing.runs_ms.insert(timing.runs_ms.end(), details.runs_ms.begin(), details.runs_ms.end());
-    if (details.runs_ms.empty()) timing.runs_ms.push_back(*measurement.time_ms);
-  }
+  return name;
 }
 
 }  // namespace
@@ -200,7 +200,7 @@ EntryKeys infer_keys(const Recording& before, const Recording& after) {
   return KeyChooser(before, after).choose();
 }
 
-Timings timings_of(const Recording& recording, const std::vector<std::string>& keys) {
+Timings timings_of(Recording recording, const std::vector<std::string>& keys) {
   std::vector<std::size_t> columns;
   for (const std::string& key : keys) {
     const auto column = column_named(recording, key);
@@ -209,10 +209,12 @@ Timings timings_of(const Recording& recording, const std::vector<std::string>& k
                   "there is no column " + quote(key) + suggestion(key, recording.names));
     columns.push_back(*column);
   }
-  Timings timings;
-  for (const Measurement& measurement : recording.measurements)
-    add_repeat(timings[entry_name(measurement, keys, columns)], measurement);
-  return timings;
+  return Timings([&](const Timings::Add& add) {
+    // They are let go before the timings are merged.
+    const Measurements measurements = std::move(recording.measurements);
+    for (const Measurement& measurement : measurements)
+      add(entry_name(measurement, keys, columns), measurement);
+  });
 }
 
 }  // namespace tune

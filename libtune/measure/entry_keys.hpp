@@ -1,6 +1,7 @@
 #pragma once
 
 #include <libtune/measure/recording.hpp>
+#include <libtune/measure/timings.hpp>
 
 namespace tune {
 
@@ -15,6 +16,6 @@ struct EntryKeys {
 EntryKeys infer_keys(const Recording& before, const Recording& after);
 
 /// Rows that agree in the keys are repeats of one entry. Throws for an unknown key.
-Timings timings_of(const Recording& recording, const std::vector<std::string>& keys);
+Timings timings_of(Recording recording, const std::vector<std::string>& keys);
 
 }  // namespace tune

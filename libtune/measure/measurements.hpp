@@ -1,7 +1,7 @@
 #pragma once
 
 #include <libtune/format/packed_list.hpp>
-#include <libtune/measure/timings.hpp>
+#include <libtune/measure/timing.hpp>
 
 #include <optional>
 #include <vector>

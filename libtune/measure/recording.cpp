@@ -65,14 +65,4 @@ Recording read_recording(const std::string& path, const Axes& wanted) {
   return recording;
 }
 
-std::string identity_of(const std::vector<Value>& values) {
-  std::string identity;
-  for (const Value& value : values) {
-    identity +=
-        to_literal(canonical(is_text(value) ? parse_value(std::get<std::string>(value)) : value));
-    identity += ',';
-  }
-  return identity;
-}
-
 }  // namespace tune

@@ -28,7 +28,4 @@ struct Recording {
 /// values of their kind; with none wanted, all are.
 Recording read_recording(const std::string& path, const Axes& wanted = {});
 
-/// Text that is equal for values that a file could have written for each other, such as 1 and 1.0.
-std::string identity_of(const std::vector<Value>& values);
-
 }  // namespace tune

@@ -1,33 +1,48 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
+#include <libtune/measure/measurements.hpp>
+
+#include <functional>
 
 namespace tune {
 
-/// What a benchmark reports in place of its single runs.
-struct RunSummary {
-  double mean_ms = 0;
-  /// The standard deviation over the mean. Nothing if it is not given.
-  std::optional<double> noise{};
-  std::size_t count = 1;
+/// The measurements of one file, under the names of its entries. They are packed, in order of name,
+/// so that each name needs only what sets it apart from the one before.
+class Timings {
+ public:
+  using Add = std::function<void(std::string name, const Measurement&)>;
+  /// `add_all` adds them in any order. Those of one name are repeats, and their values are not
+  /// kept.
+  explicit Timings(const std::function<void(const Add&)>& add_all);
+
+  [[nodiscard]] std::size_t measurement_count() const { return size_; }
+
+  /// Goes through the entries in order of name. The timings must outlive it.
+  class Cursor {
+   public:
+    explicit Cursor(const Timings& timings);
+
+    [[nodiscard]] bool has_ended() const { return has_ended_; }
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] const Timing& timing() const { return timing_; }
+    void advance();
+
+   private:
+    void read_ahead();
+
+    PackedValues::Reader reader_;
+    std::size_t unread_;
+    bool has_ended_ = false;
+    std::string name_;
+    Timing timing_;
+    bool has_next_ = false;
+    std::string next_name_;
+    Measurement next_;
+  };
+
+ private:
+  PackedValues packed_;
+  std::size_t size_ = 0;
 };
-
-/// One benchmark or configuration, in one file. With neither runs nor a summary, it failed or was
-/// skipped.
-struct Timing {
-  std::vector<double> runs_ms{};
-  std::optional<RunSummary> summary{};
-  bool is_skipped = false;
-  /// Why it has no time, if the file says.
-  std::string reason{};
-
-  [[nodiscard]] bool has_time() const { return !runs_ms.empty() || summary; }
-};
-
-/// By name.
-using Timings = std::map<std::string, Timing>;
 
 }  // namespace tune

@@ -27,7 +27,36 @@ struct ProblemResult {
   std::size_t failed_picks = 0;
   std::size_t picks = 0;
   std::size_t ruled_out_but_ran = 0;
+  std::optional<Validation::Point> first_pick{};
   std::vector<Validation::Point> points{};
+};
+
+// A problem's share of what is kept for each row of all of them.
+struct RowRoom {
+  // For its estimated over its measured time. Those that are left over stay at zero.
+  std::span<double> ratios;
+  // Every so many of them get a point.
+  std::size_t first_row = 0;
+  std::size_t point_stride = 1;
+};
+
+// The problems that have a time, each with its place for a result.
+struct Results {
+  void add_problem(std::size_t rows) { first_rows.push_back(first_rows.back() + rows); }
+  void make_room() {
+    problems.resize(first_rows.size() - 1);
+    ratios.resize(first_rows.back());
+  }
+  RowRoom room_of(std::size_t place) {
+    constexpr std::size_t most_points = 20'000;
+    const std::size_t first = first_rows[place];
+    return {std::span(ratios).subspan(first, first_rows[place + 1] - first), first,
+            ratios.size() / most_points + 1};
+  }
+
+  std::vector<std::size_t> first_rows{0};
+  std::vector<ProblemResult> problems;
+  std::vector<double> ratios;
 };
 
 struct RankedRow {
@@ -92,8 +121,10 @@ BestOf expected_of_random(std::vector<double> quality) {
   return expected;
 }
 
-ProblemResult judge_orders(const Times& times_ms, const RowOrder& spread, RowOrder strict) {
+ProblemResult judge_orders(const Times& times_ms, const RowOrder& spread, RowOrder strict,
+                           const RowRoom& room) {
   std::vector<double> quality;
+  quality.reserve(times_ms.size());
   const double best_ms = least_of(times_ms).value();
   for (const auto& time : times_ms) quality.push_back(time ? best_ms / *time : 0);
   std::vector<RankedRow>& order = strict.rows;
@@ -101,10 +132,14 @@ ProblemResult judge_orders(const Times& times_ms, const RowOrder& spread, RowOrd
   ProblemResult result{.has_times = strict.scores_are_times, .configurations = times_ms.size()};
   result.ruled_out_but_ran =
       quality.size() - static_cast<std::size_t>(std::ranges::count(quality, 0.0));
-  result.points.reserve(order.size());
   for (std::size_t i = 0; i < order.size(); ++i) {
     const auto& time = times_ms[order[i].row];
-    if (time) result.points.push_back({order[i].score, *time, i == 0});
+    if (time) {
+      const Validation::Point point{order[i].score, *time};
+      room.ratios[i] = point.score / point.time_ms;
+      if (i == 0) result.first_pick = point;
+      if ((room.first_row + i) % room.point_stride == 0) result.points.push_back(point);
+    }
     result.ruled_out_but_ran -= time ? 1 : 0;
     result.ranked_but_failed += time ? 0 : 1;
     result.picks += i < pick_counts[1] ? 1 : 0;
@@ -129,7 +164,7 @@ RankOptions options_for(const RankOptions& options, bool spread) {
 }
 
 ProblemResult judge_problem(const MeasuredProblem& problem, const Device& device,
-                            const RankOptions& options) {
+                            const RankOptions& options, const RowRoom& room) {
   const auto order_of = [&](bool spread) {
     RowOrder order;
     with_ranking(problem.kernel, device, options_for(options, spread),
@@ -137,7 +172,7 @@ ProblemResult judge_problem(const MeasuredProblem& problem, const Device& device
     return order;
   };
   const RowOrder spread = order_of(true);
-  return judge_orders(problem.times_ms, spread, order_of(false));
+  return judge_orders(problem.times_ms, spread, order_of(false), room);
 }
 
 // A problem of a run, and where its result goes.
@@ -148,21 +183,24 @@ struct PlacedProblem {
 
 // These problems have the same rows, so the kernel is compiled for all of them together.
 void judge_alike(const MeasuredRun& run, std::span<const PlacedProblem> alike, const Device& device,
-                 const RankOptions& options, int threads, std::span<ProblemResult> results) {
+                 const RankOptions& options, int threads, Results& results) {
   const MeasuredProblem first = run.in_full(*alike[0].problem);
   if (alike.size() == 1) {
-    results[alike[0].place] = judge_problem(first, device, options);
+    const std::size_t place = alike[0].place;
+    results.problems[place] = judge_problem(first, device, options, results.room_of(place));
     return;
   }
   const Ranker spreader(first.kernel, device, options_for(options, true));
   const Ranker sorter(first.kernel, device, options_for(options, false));
   parallel_for(alike.size(), threads, [&](std::size_t i) {
-    const MeasuredRun::Problem& problem = *alike[i].problem;
+    const auto [problem, place] = alike[i];
+    const NamedValues values = run.values_of(*problem);
     const auto order_of = [&](const Ranker& ranker) {
-      return row_order(ResultList(ranker.rank(problem.values).results), first);
+      return row_order(ResultList(ranker.rank(values).results), first);
     };
     const RowOrder spread = order_of(spreader);
-    results[alike[i].place] = judge_orders(problem.times_ms, spread, order_of(sorter));
+    results.problems[place] =
+        judge_orders(problem->times_ms(), spread, order_of(sorter), results.room_of(place));
   });
 }
 
@@ -183,8 +221,8 @@ Quality summarised(const char* method, const std::vector<ProblemResult>& results
   return quality;
 }
 
-Validation summary_of(std::vector<ProblemResult> results, const std::string& kernel,
-                      const Device& device) {
+Validation summary_of(Results all, const std::string& kernel, const Device& device) {
+  const std::vector<ProblemResult>& results = all.problems;
   if (results.empty()) throw Error("no recorded configuration has a time");
   Validation total{.kernel = kernel, .device = device, .problems = results.size()};
   for (const char* method : {"model", "spread", "waves_over_occupancy", "random"}) {
@@ -196,17 +234,15 @@ Validation summary_of(std::vector<ProblemResult> results, const std::string& ker
     total.failed_picks += own.failed_picks;
     total.picks += own.picks;
     total.ruled_out_but_ran += own.ruled_out_but_ran;
+    total.points.insert(total.points.end(), own.points.begin(), own.points.end());
+    if (own.first_pick) total.first_picks.push_back(*own.first_pick);
   }
-  total.points.reserve(total.configurations);
-  for (ProblemResult& own : results)
-    std::ranges::copy(std::exchange(own.points, {}), std::back_inserter(total.points));
-  if (total.points.empty() || !results[0].has_times) return total;
-  std::vector<double> ratios;
-  ratios.reserve(total.points.size());
-  for (const Validation::Point& point : total.points) ratios.push_back(point.score / point.time_ms);
-  total.time_ratio = median_of(ratios);
+  std::vector<double>& ratios = all.ratios;
+  std::erase(ratios, 0.0);
+  if (ratios.empty() || !results[0].has_times) return total;
+  total.time_ratio = quantile_among(ratios, 0.5);
   for (double& ratio : ratios) ratio = std::abs(ratio - 1);
-  total.time_error = median_of(ratios);
+  total.time_error = quantile_among(ratios, 0.5);
   return total;
 }
 
@@ -217,16 +253,18 @@ Validation validate(const MeasuredRun& run, const Device& device, const RankOpti
   constexpr std::size_t most_shared_rows = 4096;
   std::vector<std::vector<PlacedProblem>> families;
   std::map<std::vector<std::uint32_t>, std::size_t> family_by_rows;
+  Results results;
   std::size_t usable = 0;
   for (const MeasuredRun::Problem& problem : run.problems()) {
-    if (!least_of(problem.times_ms)) continue;
+    if (std::ranges::max(problem.times_or_zero_ms) == 0) continue;
+    results.add_problem(problem.configs.size());
     std::size_t family = families.size();
     if (problem.configs.size() <= most_shared_rows)
       family = family_by_rows.try_emplace(problem.configs, family).first->second;
     if (family == families.size()) families.emplace_back();
     families[family].push_back({&problem, usable++});
   }
-  std::vector<ProblemResult> results(usable);
+  results.make_room();
   // The inner loops share the threads that the whole job has.
   const int threads = options.run.threads == 1 ? 1 : 0;
   with_threads(options.run.threads, [&] {
@@ -240,12 +278,16 @@ Validation validate(const MeasuredRun& run, const Device& device, const RankOpti
 Validation validate(const std::vector<MeasuredProblem>& problems, const Device& device,
                     const RankOptions& options) {
   std::vector<const MeasuredProblem*> usable;
+  Results results;
   for (const MeasuredProblem& problem : problems) {
-    if (problem.best_ms()) usable.push_back(&problem);
+    if (!problem.best_ms()) continue;
+    usable.push_back(&problem);
+    results.add_problem(problem.times_ms.size());
   }
-  std::vector<ProblemResult> results(usable.size());
-  parallel_for(usable.size(), options.run.threads,
-               [&](std::size_t p) { results[p] = judge_problem(*usable[p], device, options); });
+  results.make_room();
+  parallel_for(usable.size(), options.run.threads, [&](std::size_t p) {
+    results.problems[p] = judge_problem(*usable[p], device, options, results.room_of(p));
+  });
   return summary_of(std::move(results), usable.empty() ? "" : usable[0]->kernel.name, device);
 }
 

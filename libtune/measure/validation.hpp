@@ -27,7 +27,6 @@ struct Validation {
   struct Point {
     double score = 0;
     double time_ms = 0;
-    bool first_pick = false;
   };
 
   std::string kernel{};
@@ -50,7 +49,9 @@ struct Validation {
   /// scores are not times.
   std::optional<double> time_ratio{};
   std::optional<double> time_error{};
+  /// An even sample of the ranked configurations that ran, and each problem's first pick.
   std::vector<Point> points{};
+  std::vector<Point> first_picks{};
 };
 
 }  // namespace tune

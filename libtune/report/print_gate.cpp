@@ -27,10 +27,9 @@ std::string gate_summary(const GateReport& report) {
 // The most urgent first, without those of which there is nothing to say.
 void for_each_shown(const GateReport& report, const std::function<void(const Finding&)>& show) {
   for (const Verdict verdict : verdicts_by_urgency) {
-    if (report.count(verdict) == 0) continue;
-    for (const Finding& finding : report.findings()) {
-      if (finding.verdict == verdict && !finding.message.empty()) show(finding);
-    }
+    report.for_each(verdict, [&](const Finding& finding) {
+      if (!finding.message.empty()) show(finding);
+    });
   }
 }
 
@@ -59,9 +58,9 @@ void print_junit(Output& out, const GateReport& report) {
   out << fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"{}\" "
       "tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n",
-      html::escaped(report.title), report.findings().size(), failures,
-      report.findings().size() - failures - report.count(Verdict::pass));
-  for (const Finding& f : report.findings()) {
+      html::escaped(report.title), report.size(), failures,
+      report.size() - failures - report.count(Verdict::pass));
+  report.for_each(std::nullopt, [&](const Finding& f) {
     out << fmt::format("<testcase classname=\"tune.{}\" name=\"{}\">", f.rule,
                        html::escaped(f.subject));
     if (f.verdict != Verdict::pass) {
@@ -70,7 +69,7 @@ void print_junit(Output& out, const GateReport& report) {
                          html::escaped(f.message), html::escaped(f.mend));
     }
     out << "</testcase>\n";
-  }
+  });
   out << "</testsuite>\n</testsuites>\n";
 }
 
@@ -84,14 +83,19 @@ std::string_view to_string(Verdict verdict) {
 void write_fields(RecordWriter& writer, const GateReport& report) {
   writer.field("title", report.title);
   writer.field("passed", report.passed());
-  writer.objects("findings", report.findings(), [&](const Finding& finding) {
+  writer.key("findings");
+  writer.open(RecordWriter::Nest::list);
+  report.for_each(std::nullopt, [&](const Finding& finding) {
+    writer.open(RecordWriter::Nest::object);
     writer.field("subject", finding.subject);
     writer.field("verdict", finding.verdict);
     writer.field("rule", finding.rule);
     writer.field("message", finding.message);
     writer.field("mend", when(!finding.mend.empty(), finding.mend));
     for (const auto& [name, value] : finding.figures) writer.field(name, value);
+    writer.close(RecordWriter::Nest::object);
   });
+  writer.close(RecordWriter::Nest::list);
 }
 
 void print(Output& out, const GateReport& report, Format format) {

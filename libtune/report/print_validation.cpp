@@ -50,18 +50,14 @@ std::vector<std::string> findings_of(const Validation& v) {
 }
 
 html::Plot scatter_of(const Validation& validation) {
-  constexpr std::size_t most_points = 20'000;
   constexpr std::size_t most_marks = 20;
   html::Plot plot{.title = "Measured time against the estimate",
                   .x_label = validation.time_ratio ? "estimated time, ms" : "score",
                   .y_label = "measured time, ms",
                   .style = html::Plot::Style::scatter};
-  const std::size_t stride = validation.points.size() / most_points + 1;
-  for (std::size_t i = 0; i < validation.points.size(); ++i) {
-    const Validation::Point& point = validation.points[i];
-    if (i % stride == 0) plot.points.push_back({point.score, point.time_ms});
-    if (point.first_pick && validation.problems <= most_marks)
-      plot.marks.push_back({point.score, point.time_ms});
+  for (const auto& [score, time_ms] : validation.points) plot.points.push_back({score, time_ms});
+  for (const auto& [score, time_ms] : validation.first_picks) {
+    if (validation.problems <= most_marks) plot.marks.push_back({score, time_ms});
   }
   if (!plot.marks.empty()) plot.title += ", with first picks marked";
   return plot;

@@ -4,6 +4,7 @@
 #include <libtune/measure/measured.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace tune {
 
@@ -17,16 +18,18 @@ Measure replay_measure(const std::string& path, Kernel& kernel, const Device& de
   if (problems.empty())
     throw Error({path}, "it has no timings for " + printable(to_string(kernel.space.problem)) +
                             "; --set chooses the problem");
-  if (kernel.space.only.names.empty()) set_rows(kernel.space, problems[0].kernel.space.only);
+  // The replay itself needs only the names of the rows.
+  Rows& recorded_rows = problems[0].kernel.space.only;
+  Rows rows{recorded_rows.names, std::exchange(recorded_rows.columns, {})};
+  if (kernel.space.only.names.empty()) set_rows(kernel.space, std::move(rows));
   kernel.space.problem = problems[0].kernel.space.problem;
   return [recorded = std::move(problems[0])](const NamedValues& config) {
     std::vector<Value> values;
     for (const std::string& name : recorded.kernel.space.only.names)
       values.push_back(*find_value(config, name));
-    const auto row = recorded.row_by_identity.find(identity_of(values));
-    if (row == recorded.row_by_identity.end())
-      return Trial{config, std::nullopt, "it was not recorded"};
-    const auto time_ms = recorded.times_ms[row->second];
+    const auto row = recorded.row_of(values);
+    if (!row) return Trial{config, std::nullopt, "it was not recorded"};
+    const auto time_ms = recorded.times_ms[*row];
     return Trial{config, time_ms, time_ms ? "" : "it failed when it was recorded"};
   };
 }

@@ -1,8 +1,23 @@
 #include <libtune/gate/compare.hpp>
 #include <tests/support/support.hpp>
 
+#include <map>
+
 namespace tune::test {
 namespace {
+
+using ByName = std::map<std::string, Timing>;
+
+GateReport compared(const ByName& before, const ByName& after, const CompareOptions& options = {}) {
+  const auto packed = [](const ByName& entries) {
+    return Timings([&](const Timings::Add& add) {
+      for (const auto& [name, timing] : entries)
+        add(name,
+            {{}, timing.has_time() ? std::optional(timing.runs_ms[0]) : std::nullopt, timing});
+    });
+  };
+  return compare(packed(before), packed(after), options);
+}
 
 struct Simulation {
   std::vector<double> noise_by_entry;
@@ -10,9 +25,9 @@ struct Simulation {
   int runs = 400;
 
   // The first entry takes `slowdown` times as long.
-  Timings suite(std::mt19937_64& engine, double slowdown) const {
+  ByName suite(std::mt19937_64& engine, double slowdown) const {
     std::normal_distribution normal;
-    Timings timings;
+    ByName timings;
     for (std::size_t entry = 0; entry < noise_by_entry.size(); ++entry) {
       std::vector<double>& runs_ms = timings[std::to_string(entry)].runs_ms;
       for (int repeat = 0; repeat < repeats; ++repeat)
@@ -31,8 +46,8 @@ struct Simulation {
     std::mt19937_64 engine(std::uint64_t{7});
     int failed = 0;
     for (int run = 0; run < count; ++run) {
-      const Timings before = suite(engine, 1);
-      failed += compare(before, suite(engine, slowdown)).passed() ? 0 : 1;
+      const ByName before = suite(engine, 1);
+      failed += compared(before, suite(engine, slowdown)).passed() ? 0 : 1;
     }
     std::cout << noise_by_entry.size() << " entries, " << repeats << " repeats, x" << slowdown
               << ": " << failed << " of " << count << " failed\n";
@@ -45,6 +60,25 @@ std::vector<double> noise_of(std::size_t entries, double usual, std::size_t odd_
   std::vector<double> noise(entries, usual);
   std::fill_n(noise.rbegin(), odd_entries, odd);
   return noise;
+}
+
+TEST(Timings, RepeatsInAnyOrderComeTogetherAsInAMap) {
+  Random random(1);
+  std::map<std::string, std::vector<double>> expected;
+  const Timings timings([&](const Timings::Add& add) {
+    for (int i = 1; i < 9000; ++i) {
+      const std::string name =
+          std::to_string(random.between(0, 999)) + random.pick({"", " x", "0"});
+      expected[name].push_back(i);
+      add(name, {.time_ms = i});
+    }
+  });
+  decltype(expected) found;
+  for (Timings::Cursor entry(timings); !entry.has_ended(); entry.advance()) {
+    ASSERT_TRUE(found.empty() || found.rbegin()->first < entry.name());
+    found[entry.name()] = entry.timing().runs_ms;
+  }
+  EXPECT_EQ(found, expected);
 }
 
 TEST(Compare, CatchesAPlainSlowdownWithFewRepeats) {
@@ -77,26 +111,26 @@ TEST(Compare, RarelyFailsAnUnchangedSuiteWhoseEntriesDifferInNoise) {
 }
 
 TEST(Compare, ASmallSlowdownOfEverythingFailsWithOneRepeat) {
-  Timings before;
-  Timings after;
+  ByName before;
+  ByName after;
   for (int entry = 1; entry <= 30; ++entry) {
     before[std::to_string(entry)].runs_ms = {1.0 * entry};
     after[std::to_string(entry)].runs_ms = {1.2 * entry};
   }
-  EXPECT_FALSE(compare(before, after).passed());
-  EXPECT_TRUE(compare(after, before).passed());
+  EXPECT_FALSE(compared(before, after).passed());
+  EXPECT_TRUE(compared(after, before).passed());
 }
 
 TEST(Compare, NamesWhatItCannotTellAndNeverPassesNothing) {
-  const Timings before{{"a", {{1}}}, {"old", {{1}}}};
-  const Timings after{{"a", {{1.2}}}, {"new", {{1}}}};
-  const GateReport report = compare(before, after);
+  const ByName before{{"a", {{1}}}, {"old", {{1}}}};
+  const ByName after{{"a", {{1.2}}}, {"new", {{1}}}};
+  const GateReport report = compared(before, after);
   EXPECT_TRUE(report.passed());
   EXPECT_EQ(report.count(Verdict::inconclusive), 2U);
   EXPECT_EQ(report.count(Verdict::note), 1U);
-  EXPECT_EQ(compare(before, after, {.strict = true}).count(Verdict::fail), 2U);
-  EXPECT_FALSE(compare(before, {{"a", {.is_skipped = true}}}).passed());
-  EXPECT_FALSE(compare(before, {{"a", {}}, {"old", {{1}}}}).passed());
+  EXPECT_EQ(compared(before, after, {.strict = true}).count(Verdict::fail), 2U);
+  EXPECT_FALSE(compared(before, {{"a", {.is_skipped = true}}}).passed());
+  EXPECT_FALSE(compared(before, {{"a", {}}, {"old", {{1}}}}).passed());
 }
 
 }  // namespace

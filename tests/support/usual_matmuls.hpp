@@ -12,12 +12,12 @@ namespace tune::test {
 
 /// The recorded matmul problems of a device that share the commonest list of configurations.
 inline std::vector<MeasuredProblem> usual_matmuls(const Device& device) {
-  std::map<std::set<std::string>, std::vector<MeasuredProblem>> by_list;
+  std::map<std::set<std::uint32_t>, std::vector<MeasuredProblem>> by_list;
   for (MeasuredProblem& problem : load_measured(read_kernel("matmul"), device_facts(device),
                                                 data_path("measured/matmul/" + device.id + ".csv"),
                                                 [](const std::string&) {})) {
-    std::set<std::string> list;
-    for (const auto& row : problem.row_by_identity) list.insert(row.first);
+    std::set<std::uint32_t> list;
+    for (const auto& row : problem.row_by_config) list.insert(row.first);
     by_list[list].push_back(std::move(problem));
   }
   const auto count = [](const auto& entry) { return entry.second.size(); };

@@ -56,6 +56,7 @@ Side side_of_runs(std::vector<double> times) {
 }
 
 Side side_of(const Timing& timing) {
+  if (timing.runs_ms.size() == 1) return {.mean = std::log(timing.runs_ms[0])};
   if (!timing.runs_ms.empty()) return side_of_runs(timing.runs_ms);
   const RunSummary& summary = timing.summary.value();
   if (!summary.noise) return {.mean = std::log(summary.mean_ms)};
@@ -75,13 +76,12 @@ Difference difference_of(const Timing& before, const Timing& after) {
 }
 
 // The counts that best explain the entries' scatters, by expectation maximisation.
-NoiseLevels::NoiseLevels(const std::vector<Difference>& suite) {
-  constexpr std::size_t most_entries = 2000;
+NoiseLevels::NoiseLevels(const std::vector<Scatter>& scatters) {
   constexpr int rounds = 20;
 
   std::vector<ByLevel> entries;
-  for (std::size_t i = 0; i < suite.size(); i += 1 + suite.size() / most_entries) {
-    if (suite[i].scatter.freedom > 0) entries.push_back(likelihoods_of(suite[i].scatter));
+  for (const Scatter& scatter : scatters) {
+    if (scatter.freedom > 0) entries.push_back(likelihoods_of(scatter));
   }
   ByLevel counts = ByLevel::Ones();
   for (int round = 0; round < rounds; ++round) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libtune/measure/timings.hpp>
+#include <libtune/measure/timing.hpp>
 
 #include <vector>
 
@@ -29,7 +29,7 @@ Difference difference_of(const Timing& before, const Timing& after);
 /// hundreds of entries together show which levels are likely.
 class NoiseLevels {
  public:
-  explicit NoiseLevels(const std::vector<Difference>& suite);
+  explicit NoiseLevels(const std::vector<Scatter>& scatters);
 
   /// The chance that noise alone gives so large a difference in this direction.
   [[nodiscard]] double chance_of(const Difference& difference) const;
