@@ -259,19 +259,11 @@ void widen(const std::int32_t* column, double* out, std::size_t size) {
 }
 
 const SimdKernels* kernels() {
-  static constexpr SimdKernels table{&operation,
-                                     &joined,
-                                     &finite,
-                                     &taint,
-                                     &repeat<double>,
-                                     &repeat<std::int64_t>,
-                                     &widen_positions,
-                                     &spread,
-                                     
-                                     &select_at_most,
-                                     &split_at,
-                                     &narrow,
-                                     &widen};
+  static constexpr SimdKernels table{
+      &operation,       &joined,   &finite, &taint, &repeat<double>, &repeat<std::int64_t>,
+      &widen_positions, &spread,
+
+      &select_at_most,  &split_at, &narrow, &widen};
   return &table;
 }
 

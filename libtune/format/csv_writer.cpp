@@ -9,9 +9,15 @@
 namespace tune {
 
 std::string csv_cell(std::string_view text) {
-  std::string cell = (text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + std::string(text);
-  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos && !cell.starts_with(' ') &&
-      !cell.ends_with(' '))
+  const auto starts_a_formula = [](char c) {
+    return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r';
+  };
+  const auto needs_quotes = [](char c) {
+    return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n';
+  };
+  std::string cell(text);
+  if (!text.empty() && starts_a_formula(text[0])) cell.insert(cell.begin(), '\'');
+  if (std::ranges::none_of(cell, needs_quotes) && !cell.starts_with(' ') && !cell.ends_with(' '))
     return cell;
   std::string quoted(2 * cell.size() + 2, ' ');
   quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
@@ -78,7 +84,7 @@ void CsvWriter::end_row() {
     // A parameter keeps its name, so that the file can be read back; a field of ours gives way.
     const bool taken = !columns_[i].users_name &&
                        std::ranges::count(columns_, columns_[i].name, &Column::name) > 1;
-    out_ << csv_cell(std::string_view((taken ? "result_" : "") + columns_[i].name))
+    out_ << csv_cell(std::string_view(taken ? "result_" + columns_[i].name : columns_[i].name))
          << (i + 1 < columns_.size() ? ',' : '\n');
   }
   has_header_ = true;

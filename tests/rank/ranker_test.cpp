@@ -14,7 +14,12 @@ TEST(Ranker, AnswersAsRankDoes) {
   Kernel halved = narrowed;
   halved.space.parameters[0].values = Expression{"range(16, min(n, 256) + 17, 16)"};
   Random random(1);
-  for (const Kernel& kernel : {read_kernel("matmul"), narrowed, halved}) {
+  // With its list's size open, this constraint cannot be prepared.
+  Kernel with_unread = halved;
+  with_unread.space.parameters.push_back({"spare", std::vector<Value>{1, 2, 64}});
+  with_unread.space.constraints.push_back({"spare <= n"});
+  for (const Kernel& kernel :
+       {read_kernel("matmul"), read_kernel("rowwise"), narrowed, halved, with_unread}) {
     for (const RankOptions& options : {RankOptions{.top = 7}, RankOptions{.top = 3, .spread = true},
                                        RankOptions{.top = 4, .expand = true}}) {
       const Device device = find_device(random.pick({"h100-sxm", "sm_86", "mi300x"}));
@@ -22,7 +27,7 @@ TEST(Ranker, AnswersAsRankDoes) {
       for (int i = 0; i < 12; ++i) {
         Kernel changed = kernel;
         NamedValues problem;
-        for (const char* name : {"m", "n", "k"}) {
+        for (const char* name : {"m", "n", "k", "rows", "columns"}) {
           if (find_value(kernel.space.problem, name) == nullptr) continue;
           problem.push_back({name, random.pick<std::int64_t>({1, 7, 64, 1000, 4096, 3'000'000})});
           set_value(changed.space, name, problem.back().value);
@@ -43,6 +48,15 @@ TEST(Ranker, PicksAreReadyOnceAProblemOfThatKindHasBeenMet) {
   EXPECT_EQ(ranker.ready_picks({{"m", 512}}), picks);
   EXPECT_EQ(ranker.ready_picks({{"m", 99}, {"m", 512}}), picks);
   EXPECT_FALSE(ranker.ready_picks({{"m", 512}, {"dtype", "fp8"}}));
+}
+
+TEST(Ranker, SizesThatGiveTheSameListsShareTheirPreparation) {
+  const Ranker ranker(read_kernel("rowwise"), find_device("h100-sxm"));
+  const auto configs_for = [&](int columns) {
+    return ranker.scores({{"columns", columns}}).configs;
+  };
+  EXPECT_EQ(configs_for(3000), configs_for(4001));
+  EXPECT_NE(configs_for(3000), configs_for(5000));
 }
 
 TEST(Cover, FindsThePairThatBruteForceFinds) {
