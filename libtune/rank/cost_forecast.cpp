@@ -8,7 +8,7 @@
 namespace tune::ranking {
 namespace {
 
-constexpr auto& parts = model::cost_parts<double>;
+constexpr auto& forecast_parts = model::cost_parts<double>;
 
 Surrogate belief_about_costs(const Pool& pool) {
   constexpr double local_error = 0.5;
@@ -27,7 +27,7 @@ CostForecast::CostForecast(const Pool& pool, const std::vector<Estimate>& declar
 
 double CostForecast::scale_of(std::size_t part, std::size_t place) const {
   using Cost = BlockCostOf<double>;
-  const auto member = parts[part].second;
+  const auto member = forecast_parts[part].second;
   const bool is_for_block =
       member != &Cost::dram_bytes && member != &Cost::atomic_cycles && member != &Cost::stages;
   return is_for_block ? grid_blocks_[place] : 1;
@@ -44,10 +44,10 @@ void CostForecast::learn(std::size_t place, const BlockCostOf<double>& cost) {
 
 void CostForecast::update() {
   columns_.clear();
-  for (std::size_t part = 0; part < parts.size() && !seen_.empty(); ++part) {
+  for (std::size_t part = 0; part < forecast_parts.size() && !seen_.empty(); ++part) {
     std::vector<double> values;
     for (const auto& [place, cost] : seen_)
-      values.push_back(cost.*parts[part].second * scale_of(part, place));
+      values.push_back(cost.*forecast_parts[part].second * scale_of(part, place));
     // A part that is zero for some configurations would otherwise have no log.
     constexpr double small_share = 0.1;
     const double offset = std::ranges::min(values) > 0 ? 0 : small_share * mean_of(values) + 1e-9;
@@ -64,7 +64,7 @@ BlockCostOf<double> CostForecast::cost(std::size_t place) const {
   BlockCostOf<double> cost{};
   for (std::size_t part = 0; part < columns_.size(); ++part) {
     const auto& [offset, logs] = columns_[part];
-    cost.*parts[part].second =
+    cost.*forecast_parts[part].second =
         std::max(0.0, std::exp(double{logs[place]}) - offset) / scale_of(part, place);
   }
   return cost;
