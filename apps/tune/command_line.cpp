@@ -174,7 +174,7 @@ std::vector<Switch> switches_of(const Command& command) {
     if (is_operand || !reaches(*option, api::Interface::command_line)) continue;
     const std::string name = spelling_of(*option, api::Interface::command_line).substr(2);
     std::string text(option->help);
-    if (option->type == Type::flag_on) text = "turn off: " + text;
+    if (option->type == Type::flag_on) text = "without this, " + text;
     if (option->place == Place::named && takes_several(*option)) text += "; may be repeated";
     switches.push_back({.name = name,
                         .value = std::string(option->value),

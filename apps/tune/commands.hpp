@@ -12,7 +12,7 @@ inline constexpr api::Option store_option{
     .name = "store",
     .type = api::Type::text,
     .value = "FILE",
-    .help = "the SQLite store (default: ~/.local/share/libtune/store.sqlite)"};
+    .help = "the SQLite store (default: libtune/store.sqlite in $XDG_DATA_HOME or ~/.local/share)"};
 std::string store_path_of(const api::Request& request);
 
 // These two need the network, which the library has no part in.

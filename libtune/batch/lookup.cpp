@@ -142,7 +142,7 @@ Lookup lookup_of(const Ranker& ranker, const Cover& cover, int threads) {
   } catch (const Error& error) {
     // A size cannot be left open where it gives the length of a list, say.
     lookup.families.clear();
-    lookup.why_no_families = error.what();
+    lookup.why_no_families = std::string("with its sizes taken as parameters, ") + error.what();
   }
   return lookup;
 }

@@ -20,7 +20,8 @@ std::vector<std::string> names_with_weight(const Axes& known) {
 double checked_weight(const Value& value, const SourcePosition& position) {
   const double weight = to_number(value).value_or(0);
   if (weight <= 0 || weight >= 1e30)
-    throw Error(position, "weight: expected a number above zero, not " + quote(to_string(value)));
+    throw Error(position, "weight: expected a number above zero and below 1e30, not " +
+                              quote(to_string(value)));
   return weight;
 }
 

@@ -207,10 +207,10 @@ std::string describe(const Counts& counts) {
         fmt::format("{}: {}", to_string(static_cast<Limit>(i)), grouped(counts.cannot_launch[i])));
   }
   return fmt::format(
-      "{} configurations: {} rejected by the constraints, {} cannot launch{}, {} can",
-      grouped(counts.cartesian), grouped(counts.cartesian - counts.valid),
-      grouped(counts.valid - counts.launchable), reasons.empty() ? "" : " (" + join(reasons) + ")",
-      grouped(counts.launchable));
+      "{} configuration{}: {} rejected by the constraints, {} cannot launch{}, {} can",
+      grouped(counts.cartesian), counts.cartesian == 1 ? "" : "s",
+      grouped(counts.cartesian - counts.valid), grouped(counts.valid - counts.launchable),
+      reasons.empty() ? "" : " (" + join(reasons) + ")", grouped(counts.launchable));
 }
 
 std::string describe(const CompilerInfo& compiler) {

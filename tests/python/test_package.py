@@ -114,6 +114,21 @@ def test_executors_give_the_same_answers():
         assert libtune.batch(BLUR, "h100-sxm", problems, top=2, executor=executor) == expected
 
 
+def test_a_batch_says_what_is_wrong(tmp_path):
+    with pytest.raises(libtune.Error, match=r"^problems\[1\]"):
+        libtune.batch("matmul", ["h200", "t4"], ({"m": m} for m in (1, 0)))
+    with pytest.raises(libtune.Error, match=r"libtune\.cover"):
+        libtune.batch("matmul", "t4", [{"m": 1}], cover=2)
+    with pytest.raises(libtune.Error, match="count"):
+        libtune.cover("matmul", "t4", [{"m": 1}], 2, cover=1)
+    file = tmp_path / "shapes.csv"
+    file.write_text("m\n1\n0\n")
+    with pytest.raises(libtune.Error, match=r"^\S*shapes.csv:3"):
+        libtune.batch("matmul", "t4", file)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(libtune.Error, match="not a file"):
+        libtune.batch("matmul", "t4", file, executor=pool)
+
+
 def test_a_long_iteration_gives_every_configuration_once():
     lists = {"a": list(range(300)), "kind": ["x", 1.5], "one": [7], "b": list(range(70))}
     space = libtune.Space({"parameters": lists, "constraints": ["a != b"]})

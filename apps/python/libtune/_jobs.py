@@ -1,5 +1,6 @@
 """One function for each job. A spec is a path, a template's name, TOML text or a dict."""
 
+import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from typing import Any
@@ -79,22 +80,32 @@ def _answers(request: Request, compiler: Compiler | None) -> list[Record]:
     return list(_core.batch(request, compiler).answers)
 
 
-@takes_keywords_of("batch")
+@takes_keywords_of("batch", but=("cover",))
 def batch(
     spec: Spec,
     device: Path,
-    problems: Iterable[Mapping[str, Value]],
+    problems: Iterable[Mapping[str, Value]] | Path,
     *,
     executor: Executor | None = None,
     compiler: Compiler | None = None,
     **options: Any,
 ) -> list[Record]:
     """A ranking for each problem, in order. An executor's workers need no file but CUDA source."""
+    if "cover" in options:
+        raise Error("batch takes no cover; call libtune.cover")
     request = {"spec": spec, "device": device, **options}
-    if executor is None:
+    if isinstance(problems, str | os.PathLike):
+        if executor is not None:
+            raise Error("an executor needs the problems themselves, and not a file of them")
         answers = _answers({**request, "problems": problems}, compiler)
+        # A message has the file and the line.
+        if faults := [answer.error for answer in answers if "error" in answer]:
+            raise Error(faults[0])
+        return answers
+    rows = list(problems)
+    if executor is None:
+        answers = _answers({**request, "problems": rows}, compiler)
     else:
-        rows = list(problems)
         shared = portable(request)
         parts = [rows[i : i + _PROBLEMS_PER_TASK] for i in range(0, len(rows), _PROBLEMS_PER_TASK)]
         tasks = [
@@ -103,20 +114,23 @@ def batch(
         answers = [answer for task in tasks for answer in task.result()]
     for index, answer in enumerate(answers):
         if "error" in answer:
-            raise Error(f"problems[{index}]: {answer.error}")
+            # Each problem has an answer for each spec and device.
+            raise Error(f"problems[{index * len(rows) // len(answers)}]: {answer.error}")
     return answers
 
 
-@takes_keywords_of("batch")
+@takes_keywords_of("batch", but=("spec", "device", "cover"))
 def cover(
     spec: Spec,
     device: Path,
-    problems: Iterable[Mapping[str, Value]],
+    problems: Iterable[Mapping[str, Value]] | Path,
     count: int,
     *,
     compiler: Compiler | None = None,
     **options: Any,
 ) -> Record:
     """At most `count` configurations that together serve the problems, by their `weight`."""
+    if "cover" in options:
+        raise Error("the number of configurations is `count`, and not `cover`")
     request = {"spec": spec, "device": device, "problems": problems, "cover": count, **options}
     return _core.batch(request, compiler)

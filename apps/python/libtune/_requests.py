@@ -20,11 +20,15 @@ _core.set_compile_worker(
 )
 
 
-def takes_keywords_of(command: str) -> Callable[[_Documented], _Documented]:
+def takes_keywords_of(
+    command: str, but: tuple[str, ...] = ()
+) -> Callable[[_Documented], _Documented]:
     """Adds a command's keywords to a docstring."""
 
     def document(target: _Documented) -> _Documented:
-        lines = "\n".join(f"{name}: {text}" for name, text in _core.keywords[command])
+        lines = "\n".join(
+            f"{name}: {text}" for name, text in _core.keywords[command] if name not in but
+        )
         target.__doc__ = f"{target.__doc__}\n\nKeywords:\n{textwrap.indent(lines, '    ')}"
         return target
 

@@ -41,8 +41,12 @@ std::optional<std::vector<Config>> chosen_configs(const Request& request, const 
         static_cast<std::size_t>(*size),
         static_cast<std::uint64_t>(request.integer(sample_seed_option).value_or(0)));
   std::vector<Count> positions;
-  for (const std::string& index : request.texts(at_option))
-    positions.push_back(Count::parse(index));
+  try {
+    for (const std::string& index : request.texts(at_option))
+      positions.push_back(Count::parse(index));
+  } catch (const Error& error) {
+    request.fail(at_option, std::string("needs a position: ") + error.what());
+  }
   return positions.empty() ? std::nullopt : std::optional(space.at(positions));
 }
 

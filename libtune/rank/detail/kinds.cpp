@@ -109,7 +109,8 @@ PreparedKind Kinds::prepare(const KnownProblem& problem, const Lists* lists) con
   return {.prepared = std::move(prepared), .configs = configs};
 } catch (const Error& error) {
   // If the spec is at fault, rank() is going to say so for the problem at hand.
-  return {.why_not = error.what()};
+  const char* setting = problem.open_values.empty() ? "" : "with its sizes taken as parameters, ";
+  return {.why_not = setting + std::string(error.what())};
 }
 
 // Without lists, the sizes that lists depend on are fixed.

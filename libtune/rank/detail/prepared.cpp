@@ -116,8 +116,8 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
   job.outcome = {job.scope.graph().constant({1.0})};
   Scan all = scan(job, most_rows + 1, std::nullopt, most_rows);
   const auto valid = all.counts.valid.to_uint64();
-  if (all.picks.empty() || !valid)
-    throw Error("the results are none, or too many to count in 64 bits");
+  if (all.picks.empty()) throw Error("no configuration is valid");
+  if (!valid) throw Error("the configurations are too many to count in 64 bits");
   blank_ = ranking_of(job, {.counts = {all.counts.cartesian}});
   prior_ = prior_of(kernel_, *job.network.axes, !kernel_.work.empty());
   std::unordered_set<Config> first_variants;
