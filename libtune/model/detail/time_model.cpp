@@ -91,21 +91,24 @@ Score estimated_time(const BlockCost& block, const LaunchFormulas& launch, const
   const auto wave_cycles = [&](Formula blocks) {
     return sqrt(overlapped(squared(blocks * throughput_cycles), squared(alone_cycles)));
   };
+  const Formula full_wave_cycles = wave_cycles(launch.blocks_per_sm);
+  const Formula last_wave_cycles = wave_cycles(launch.last_blocks_per_sm);
   // The blocks of one wave start and end together. Over the next they drift apart, and SMs then
   // idle while the last ones finish.
   const Formula drift = clamp(launch.grid_blocks * (1 / launch.resident_blocks), 1, 2) - 1;
   const Formula tail_cycles = drift *
                               (is_analysed ? max(alone_cycles, throughput_cycles) : alone_cycles) *
                               ((1 - overlap) * constants.tail_share);
-  const Formula on_sms_cycles = launch.full_waves * wave_cycles(launch.blocks_per_sm) +
-                                wave_cycles(launch.last_blocks_per_sm) + tail_cycles;
   const Formula l2_cycles = l2_traffic_bytes * (1 / (a.l2_bytes_per_sm_cycle * device.sm_count));
   const Formula dram_cycles =
       block.dram_bytes * (device.boost_mhz / (1e3 * device.memory_bandwidth_gbs));
 
   const double ms_per_cycle = 1e-3 / device.boost_mhz;
   const Formula busiest_sm_ms = launch.busiest_sm_blocks * ms_per_cycle;
-  Formula chip_squared = squared(on_sms_cycles) + squared(l2_cycles) + squared(dram_cycles);
+  const Formula memory_squared = squared(l2_cycles) + squared(dram_cycles);
+  const Formula on_sms_cycles =
+      launch.full_waves * full_wave_cycles + (last_wave_cycles + tail_cycles);
+  Formula chip_squared = squared(on_sms_cycles) + memory_squared;
   if (is_analysed) chip_squared = chip_squared + squared(block.atomic_cycles);
   const LastStep last_step{ms_per_cycle, constants.launch_overhead_ms};
   Score score{last_step.time_ms(chip_squared),
@@ -126,9 +129,7 @@ Score estimated_time(const BlockCost& block, const LaunchFormulas& launch, const
   const Formula works_cycles = launch.busiest_sm_blocks * throughput_cycles;
   const Formula least_cycles =
       sqrt(overlapped(squared(works_cycles), squared(waits_cycles))) + tail_cycles;
-  score.floor =
-      last_step.time_ms(squared(least_cycles) + squared(l2_cycles) + squared(dram_cycles)) *
-      Score::rounding;
+  score.floor = last_step.time_ms(squared(least_cycles) + memory_squared) * Score::rounding;
   score.unfinished.emplace(last_step, chip_squared);
   if (is_analysed) score.parts.emplace_back("atomics", block.atomic_cycles * ms_per_cycle);
   return score;
