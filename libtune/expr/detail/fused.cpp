@@ -54,9 +54,10 @@ class Fuser : private Xbyak::CodeGenerator {
   static constexpr std::size_t bytes_for_each = 1024;
   // Two vectors at a time, and short stages, hide the latency of divisions and roots.
   static constexpr std::size_t side_by_side = 2;
-  static constexpr std::size_t longest_stage = 22;
+  static constexpr std::size_t longest_stage = 40;
+  static constexpr std::size_t longest_chain_cycles = 65;
   // Its code then fits the processor's cache of decoded instructions.
-  static constexpr std::size_t longest_loop = 8 * longest_stage;
+  static constexpr std::size_t longest_loop = 176;
   static constexpr std::uint32_t no_slot = UINT32_MAX;
   static constexpr std::size_t never = SIZE_MAX;
   enum Comparison : std::uint8_t {
@@ -264,6 +265,29 @@ class Fuser : private Xbyak::CodeGenerator {
     held_[out] = {result, true};
   }
 
+  // Roughly, for the vectors that are side by side.
+  static std::size_t latency_cycles(Op op) {
+    if (op == Op::constant) return 0;
+    if (op == Op::square_root) return 24;
+    return op >= Op::divide && op <= Op::modulo ? 16 : 3;
+  }
+
+  // Instructions that wait for each other fill the processor's queues, so a stage ends before a
+  // chain of them grows long.
+  [[nodiscard]] std::size_t end_of_stage(std::size_t begin, std::size_t end) const {
+    std::vector<std::size_t> ready_cycles(routine_.slot_count_);
+    end = std::min(end, begin + longest_stage);
+    for (std::size_t i = begin; i < end; ++i) {
+      const Instruction& each = routine_.instructions_[i];
+      std::size_t cycles = 0;
+      for (const std::uint32_t slot : each.operands) cycles = std::max(cycles, ready_cycles[slot]);
+      cycles += latency_cycles(each.op) + latency_cycles(each.inner);
+      if (cycles > longest_chain_cycles && i > begin) return i;
+      ready_cycles[routine_.temporaries_[each.result]] = cycles;
+    }
+    return end;
+  }
+
   // Instructions up to `end`, on the rows that lie `lag_bytes` behind r8, if there are such rows.
   void emit_stage(std::size_t end, std::size_t lag_bytes) {
     Xbyak::Label done;
@@ -278,7 +302,9 @@ class Fuser : private Xbyak::CodeGenerator {
   // A pipeline: in each turn, a stage takes the rows that the stage before it took in the last. So
   // no stage waits for another, and one's divisions overlap with another's arithmetic.
   FusedCode::Loop loop_for(std::size_t begin, std::size_t end) {
-    const std::size_t stages = (end - begin + longest_stage - 1) / longest_stage;
+    std::vector<std::size_t> ends{end_of_stage(begin, end)};
+    while (ends.back() < end) ends.push_back(end_of_stage(ends.back(), end));
+    const std::size_t stages = ends.size();
     const std::size_t turn_bytes = side_by_side * vector_bytes();
     align(64);
     const auto loop = getCurr<FusedCode::Loop>();
@@ -288,7 +314,7 @@ class Fuser : private Xbyak::CodeGenerator {
     const Xbyak::Label turn = L();
     now_ = begin;
     for (std::size_t stage = 0; stage < stages; ++stage)
-      emit_stage(begin + (end - begin) * (stage + 1) / stages, stage * turn_bytes);
+      emit_stage(ends[stage], stage * turn_bytes);
     add(r8, static_cast<std::uint32_t>(turn_bytes));
     cmp(r8, r9);
     jb(turn, T_NEAR);
