@@ -144,6 +144,14 @@ std::string CsvReader::text(const CsvRow& row, std::size_t column) const {
   return cell[0] == '\'' && cell.find_first_of("=+-@") == 1 ? cell.substr(1) : cell;
 }
 
+Value CsvReader::number_or_text(const CsvRow& row, std::size_t column) const {
+  std::string cell = text(row, column);
+  const char mark = decimal_mark(column);
+  if (mark == 0) return is_csv_number(cell) ? number(row, column, cell) : std::move(cell);
+  const Value value = number_with_mark(cell, mark);
+  return is_text(value) ? std::move(cell) : value;
+}
+
 Value CsvReader::number(const CsvRow& row, std::size_t column, const std::string& digits) const {
   const char mark = decimal_mark(column);
   Value value = number_with_mark(digits, mark == 0 ? '.' : mark);

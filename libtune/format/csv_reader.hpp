@@ -59,6 +59,10 @@ class CsvReader {
   [[nodiscard]] Value number(const CsvRow& row, std::size_t column,
                              const std::string& digits) const;
 
+  /// For a column of unknown kind: a number that is written in the file's own way, or else the
+  /// text.
+  [[nodiscard]] Value number_or_text(const CsvRow& row, std::size_t column) const;
+
   [[noreturn]] void fail(const CsvRow& row, std::size_t column, const std::string& cause) const;
 
  private:

@@ -1,7 +1,6 @@
 #include <libtune/format/packed_values.hpp>
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 namespace tune {
@@ -10,11 +9,11 @@ namespace tune {
 enum class PackedValues::Form : std::uint8_t {
   flag,           // the payload is 0 or 1
   small_integer,  // the payload is the integer
+  tenths,         // the payload is a float's tenths
   millionths,     // the payload is a float's millionths
   known_text,     // the payload is its number
   integer,        // eight bytes follow
   real,           // eight bytes follow
-  digits,         // the payload is the number that the text spells
   text,           // as many bytes follow as the payload says
 };
 
@@ -45,9 +44,12 @@ void PackedValues::add_word(std::uint64_t word) {
 }
 
 void PackedValues::add_real(double real) {
-  const double millionths = std::round(real * million);
-  if (real > 0 && real < million && millionths / million == real)
-    return add_head(Form::millionths, static_cast<std::uint64_t>(millionths));
+  for (const auto& [form, parts_in_one] :
+       {std::pair(Form::tenths, 10.0), {Form::millionths, million}}) {
+    const double parts = std::round(real * parts_in_one);
+    if (real > 0 && real < million && parts / parts_in_one == real)
+      return add_head(form, static_cast<std::uint64_t>(parts));
+  }
   add_head(Form::real);
   add_word(std::bit_cast<std::uint64_t>(real));
 }
@@ -55,12 +57,6 @@ void PackedValues::add_real(double real) {
 void PackedValues::add_text(const std::string& text) {
   constexpr std::size_t most_known = 1024;
   constexpr std::size_t longest_known_bytes = 64;
-  constexpr std::size_t most_digits = 18;
-  if (std::uint64_t number = 0;
-      !text.empty() && text.size() <= most_digits && text[0] != '0' &&
-      std::from_chars(text.data(), text.data() + text.size(), number).ptr ==
-          text.data() + text.size())
-    return add_head(Form::digits, number);
   if (const auto known = text_numbers_.find(text); known != text_numbers_.end())
     return add_head(Form::known_text, known->second);
   if (texts_.size() < most_known && text.size() <= longest_known_bytes) {
@@ -107,11 +103,11 @@ Value PackedValues::Reader::value() {
   switch (static_cast<Form>(head % (1 << form_bits))) {
     case Form::flag: return payload != 0;
     case Form::small_integer: return static_cast<std::int64_t>(payload);
+    case Form::tenths: return static_cast<double>(payload) / 10;
     case Form::millionths: return static_cast<double>(payload) / million;
     case Form::known_text: return packed_->texts_[payload];
     case Form::integer: return static_cast<std::int64_t>(word());
     case Form::real: return std::bit_cast<double>(word());
-    case Form::digits: return std::to_string(payload);
     case Form::text: break;
   }
   const auto first = next_;

@@ -32,6 +32,16 @@ std::string aggregate(const std::string& statistic, const std::string& value) {
       statistic, value);
 }
 
+TEST(CompareCommand, KeysAreNumbersHoweverTheFileWritesThem) {
+  write_file("old", "m,alpha,tile,time_ms\n1024,0.5,\"1,2\",1.5\n2048,0.5,\"1,20\",2.5\n");
+  write_file("new", "m,alpha,tile,time_ms\n\"1,024\",0.5,\"1,2\",1.5\n2 048,.5,\"1,20\",2.5\n");
+  EXPECT_THAT(shell("tune compare old new --key m,alpha,tile").out, HasSubstr("2 compared, 0 not"));
+  write_file("new", "m;alpha;time_ms\n1.024;0,5;1,5\n2.048;0,5;2,5\n");
+  EXPECT_THAT(shell("tune compare old new --key m,alpha").out, HasSubstr("2 compared, 0 not"));
+  write_file("new", "m;time_ms\n1.024;1\n");
+  EXPECT_THAT(shell("tune compare old new").err, HasSubstr("may be 1.024 or 1024"));
+}
+
 TEST(CompareCommand, ReadsGoogleBenchmarksJson) {
   const Finished run = doubled(R"({"benchmarks": [
     {"name": "copy", "run_type": "iteration", "real_time": {0}, "time_unit": "us", "rate": -Infinity, "label": "NaN"},

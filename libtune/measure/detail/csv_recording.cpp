@@ -182,7 +182,8 @@ class CsvRecords {
     Measurement measurement;
     for (const CellReader& reader : readers_) measurement.values.push_back(reader.read(file_, row));
     for (const std::size_t column : text_columns_)
-      measurement.values.emplace_back(cell_of(row, column).empty() ? "" : file_.text(row, column));
+      measurement.values.push_back(
+          cell_of(row, column).empty() ? "" : file_.number_or_text(row, column));
 
     const std::string status = status_in(row);
     const std::string time = cell_of(row, time_.times);
@@ -250,8 +251,8 @@ class CsvRecords {
   std::optional<std::size_t> reason_;
   // It may hold a numerical error, or say what went wrong.
   std::optional<std::size_t> error_;
-  // With wanted names, each has a reader. With none, the other columns are kept as they are
-  // written.
+  // With wanted names, each has a reader. With none, the other columns are kept as
+  // numbers or text.
   std::vector<CellReader> readers_;
   std::vector<std::size_t> text_columns_;
   bool is_google_benchmark_ = false;
