@@ -144,6 +144,8 @@ def test_every_interface_lists_the_same_options(server):
         body = paths[f"/v1/{command}"]["post"]["requestBody"]["content"]["application/json"]
         in_http = set(body["schema"]["properties"])
         in_python = set(re.findall(r"^    (\w+): ", getattr(libtune, command).__doc__, re.M))
+        # In Python, that is a function of its own.
+        in_python |= {"cover"} if command == "batch" else set()
         text = subprocess.check_output([TUNE, command, "--help"], text=True)
         names = re.findall(r"^  (?:-\w, )?--(?:no-)?([a-z-]+)", text, re.M)
         in_command = {name.replace("-", "_") for name in names}
