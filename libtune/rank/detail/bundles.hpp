@@ -19,7 +19,7 @@ struct Bundles {
     std::array<std::uint32_t, bundle_rows> rows{};
     std::size_t size = 0;
   };
-  struct alignas(64) Cells {
+  struct Cells {
     std::array<double, bundle_rows> values;
   };
 
