@@ -1,5 +1,6 @@
 """One function for each job. A spec is a path, a template's name, TOML text or a dict."""
 
+import itertools
 import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
@@ -102,10 +103,13 @@ def batch(
         if faults := [answer.error for answer in answers if "error" in answer]:
             raise Error(faults[0])
         return answers
-    rows = list(problems)
+    # They are counted as they are read, so that the library can refuse an endless stream.
+    counter = itertools.count()
+    counted = (problem for problem, _ in zip(problems, counter, strict=False))
     if executor is None:
-        answers = _answers({**request, "problems": rows}, compiler)
+        answers = _answers({**request, "problems": counted}, compiler)
     else:
+        rows = list(counted)
         shared = portable(request)
         parts = [rows[i : i + _PROBLEMS_PER_TASK] for i in range(0, len(rows), _PROBLEMS_PER_TASK)]
         tasks = [
@@ -115,7 +119,7 @@ def batch(
     for index, answer in enumerate(answers):
         if "error" in answer:
             # Each problem has an answer for each spec and device.
-            raise Error(f"problems[{index * len(rows) // len(answers)}]: {answer.error}")
+            raise Error(f"problems[{index * next(counter) // len(answers)}]: {answer.error}")
     return answers
 
 
