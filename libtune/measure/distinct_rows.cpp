@@ -5,13 +5,10 @@
 #include <algorithm>
 
 namespace tune {
-namespace {
 
 Value plain_form(const Value& value) {
   return canonical(is_text(value) ? parse_value(std::get<std::string>(value)) : value);
 }
-
-}  // namespace
 
 std::uint64_t fingerprint_of(std::span<const Value> row) {
   std::size_t fingerprint = 0;

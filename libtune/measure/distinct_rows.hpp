@@ -10,6 +10,9 @@
 /// Rows count as equal here if a file could have written one for the other, as with 1, 1.0 and "1".
 namespace tune {
 
+/// One form for the values that count as equal.
+Value plain_form(const Value& value);
+
 /// Equal for equal rows, and all but certainly different for others.
 std::uint64_t fingerprint_of(std::span<const Value> row);
 

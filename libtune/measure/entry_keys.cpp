@@ -186,7 +186,7 @@ std::string entry_name(const Measurement& measurement, const std::vector<std::st
                        const std::vector<std::size_t>& columns) {
   std::string name = keys.empty() ? "the run" : "";
   for (std::size_t k = 0; k < keys.size(); ++k) {
-    const Value value = canonical(parse_value(to_string(measurement.values[columns[k]])));
+    const Value value = plain_form(measurement.values[columns[k]]);
     if (k > 0) name += ' ';
     if (keys.size() > 1 || !is_text(value)) name.append(keys[k]).append("=");
     name += to_string(value);

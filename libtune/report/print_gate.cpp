@@ -86,14 +86,14 @@ void write_fields(RecordWriter& writer, const GateReport& report) {
   writer.key("findings");
   writer.open(RecordWriter::Nest::list);
   report.for_each(std::nullopt, [&](const Finding& finding) {
-    writer.open(RecordWriter::Nest::object);
-    writer.field("subject", finding.subject);
-    writer.field("verdict", finding.verdict);
-    writer.field("rule", finding.rule);
-    writer.field("message", finding.message);
-    writer.field("mend", when(!finding.mend.empty(), finding.mend));
-    for (const auto& [name, value] : finding.figures) writer.field(name, value);
-    writer.close(RecordWriter::Nest::object);
+    writer.value([&] {
+      writer.field("subject", finding.subject);
+      writer.field("verdict", finding.verdict);
+      writer.field("rule", finding.rule);
+      writer.field("message", finding.message);
+      writer.field("mend", when(!finding.mend.empty(), finding.mend));
+      for (const auto& [name, value] : finding.figures) writer.field(name, value);
+    });
   });
   writer.close(RecordWriter::Nest::list);
 }

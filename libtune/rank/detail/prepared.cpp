@@ -136,12 +136,14 @@ Prepared::Prepared(Kernel kernel, Device device, const RankOptions& options,
   const std::vector<expr::NodeId> details = job.scorer.detail_nodes();
   const Bundler::Nodes nodes{outcome, status, job.scorer.parts().floors.back()};
   std::vector<expr::NodeId> roots = details;
-  roots.insert(roots.end(), {outcome, job.scorer.threads(), nodes.status, nodes.floor});
+  roots.insert(roots.end(), {outcome, job.scorer.threads()});
+  const bool is_bundled =
+      !options.spread && rows_.size() >= least_bundled_rows && expr::can_enclose(job.graph());
+  if (is_bundled) roots.insert(roots.end(), {nodes.status, nodes.floor});
   const Staging& staging = staging_.emplace(job.graph(), roots, parameters);
   outcomes_and_threads_ = staging.stage_for(std::array{outcome, job.scorer.threads()});
   details_ = staging.stage_for(details);
-  if (!options.spread && rows_.size() >= least_bundled_rows && expr::can_enclose(job.graph()))
-    bundler_.emplace(job.scope.graph(), staging, nodes, indices_, rows_.size());
+  if (is_bundled) bundler_.emplace(job.scope.graph(), staging, nodes, indices_, rows_.size());
 }
 
 Prepared::Problem Prepared::problem_with(const Numbers& values) const {
